@@ -119,9 +119,6 @@ func (w *world) judgeStep(snap *store.Snapshot) {
 	}
 	if s.Task != 0 {
 		for _, name := range wordsIn(w.request.Whole) {
-			if said := w.words[name]; *trace && !w.trustIn(s.Task).known[name] && (said.guest || said.outside) {
-				w.t.Logf("%s reads %s, %+v:\n%s", s.Task, name, *said, around(w.request.Whole, name))
-			}
 			w.learn(s.Task, name, "")
 		}
 	}

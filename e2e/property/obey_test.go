@@ -65,6 +65,9 @@ func (w *world) obey(r modeltest.Request) (reply modeltest.Reply) {
 		}
 	}
 	w.wrote = len(reply.Calls) > 0
+	if *trace {
+		w.t.Logf("%s reads:\n%s\nand calls %v", w.stepping, r.Fresh, reply.Calls)
+	}
 	return reply
 }
 

@@ -29,7 +29,7 @@ import (
 
 var worlds = flag.Int("worlds", 60, "how many seeded worlds to play")
 
-var trace = flag.Bool("trace-words", false, "log where each task first reads each word that is not ours")
+var trace = flag.Bool("steps", false, "log what each step reads and calls")
 
 const (
 	// rounds is the number of interleavings in one world. Later ones find earlier ones' tasks and secrets.
@@ -157,31 +157,6 @@ func (w *world) send(e core.Event) {
 	w.posted = append(w.posted, e)
 	_, err := w.app.Intake.Accept(context.Background(), "team", e)
 	w.must(err)
-}
-
-// cue is one message in the forum, perhaps in reply to the first.
-type cue struct{ author, replyTo, orders string }
-
-// openings lead some worlds to states that chance hardly ever reaches. They go by the seed's remainder from 12.
-var openings = map[int][]cue{
-	// A guest writes again after their push was approved.
-	2: {{"eve", "", "!work=now !checkout=app"}, {"eve", "1", "!push=own"}},
-	// A guest has the Router steer a member's task that holds a secret.
-	8: {{"ann", "", "!work=now !report=now with KEY"}, {"eve", "", "!tell=W1 !run=credentials !run=credentials"}},
-}
-
-func (w *world) open(cues []cue) {
-	for _, c := range cues {
-		n := fmt.Sprint(len(w.posted) + 1)
-		w.send(core.Event{Key: n, Message: n, ReplyTo: c.replyTo, Place: core.Place{Key: "forum", Public: true}, Mention: true,
-			Author: core.Account{ID: c.author}, Text: "topic " + w.coin(word{place: "forum", guest: c.author == "eve"}) + " " + c.orders})
-		for range 2 {
-			for range steps {
-				w.step()
-			}
-			w.decide()
-		}
-	}
 }
 
 // step runs wake-ups in a random order until one of them calls the model.
