@@ -43,9 +43,6 @@ func (b *base) panelURL() string {
 	return strings.TrimRight(address, "/")
 }
 
-// startupOver is when the housekeeping that a start wakes has run.
-const startupOver = 400 * time.Millisecond
-
 // Serve answers requests until ctx ends, and then lets those under way finish.
 func (a *App) Serve(ctx context.Context, listener net.Listener) error {
 	// Long polls and streams end with requests, a moment after short calls have had their answer.
@@ -62,7 +59,7 @@ func (a *App) Serve(ctx context.Context, listener net.Listener) error {
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
-	defer time.AfterFunc(startupOver, releaseStartupPages).Stop()
+	go restWhenQuiet(requests, a.DB)
 	select {
 	case err := <-failed:
 		return err

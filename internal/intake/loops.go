@@ -18,8 +18,7 @@ const loopGap = 10 * time.Minute
 // goes by the service's mark or by one text repeated, so a member's distinct messages are never held back.
 func looping(tx *store.Tx, c *config.Config, t core.Trigger) string {
 	rounds := c.Limits.UnattendedTurns
-	reachesAModel := t.Direct || len(tx.Subscribers(t.Thread)) > 0
-	if t.Person == "" || t.Kind != core.Message || rounds == 0 || !reachesAModel {
+	if t.Person == "" || t.Kind != core.Message || rounds == 0 {
 		return ""
 	}
 	alike := func(o core.Trigger) bool { return o.Words() == t.Words() && t.Files == 0 }

@@ -80,8 +80,11 @@ func (in *Intake) decide(tx *store.Tx, c *config.Config, ch config.Channel, e co
 	if in.Command != nil && in.Command(tx, t) {
 		return ignore("a command, carried out by code")
 	}
-	if reason := looping(tx, c, t); reason != "" {
-		return ignore(reason)
+	followed := len(tx.Subscribers(t.Thread)) > 0
+	if reachesAModel := t.Direct || followed; reachesAModel {
+		if reason := looping(tx, c, t); reason != "" {
+			return ignore(reason)
+		}
 	}
 	if t.Kind == core.Button {
 		return ignore("a button that was not this person's to press")
@@ -89,8 +92,10 @@ func (in *Intake) decide(tx *store.Tx, c *config.Config, ch config.Channel, e co
 	if v := bounced(tx, t); v != nil {
 		return v
 	}
-	if v := PassThrough(tx, t); v != nil {
-		return v
+	if followed {
+		if v := PassThrough(tx, t); v != nil {
+			return v
+		}
 	}
 	if t.Direct {
 		inbox.Route(tx, t, "")

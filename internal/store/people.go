@@ -1,6 +1,8 @@
 package store
 
 import (
+	"reflect"
+
 	"superagent/internal/core"
 )
 
@@ -12,10 +14,10 @@ var people = newTable("people", `id name role timezone source removed accounts`,
 func (tx *Tx) SavePerson(p core.Person) {
 	known, ok := people.first(tx.Snapshot, `WHERE name = ?`, p.Name)
 	p.ID = known.ID
-	if ok {
-		people.update(tx, p)
-	} else {
+	if !ok {
 		people.insert(tx, &p)
+	} else if !reflect.DeepEqual(p, known) { // or every start would wait for the disk
+		people.update(tx, p)
 	}
 }
 
@@ -66,6 +68,9 @@ var identities = newTable("identities", `channel account person source`, func(i 
 
 // SaveIdentity ties an account to a person, in place of any other.
 func (tx *Tx) SaveIdentity(i core.Identity) {
+	if known, _ := tx.Identity(i.Channel, i.Account); known == i {
+		return
+	}
 	tx.RemoveIdentity(i.Channel, i.Account)
 	tx.exec(`INSERT INTO identities (channel, account, person, source) VALUES (?, ?, ?, ?)`, i.Channel, i.Account, i.Person,
 		i.Source)

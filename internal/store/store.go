@@ -25,7 +25,7 @@ type DB struct {
 	lock    *flock.Flock
 	waker   wake.Waker // on SQLite
 	node    *Node      // on PostgreSQL
-	readers chan *conn // nil entries are not yet connected
+	readers readers
 
 	floors map[string]int64 // by table; after the start, only the writer uses it
 
@@ -41,11 +41,11 @@ type DB struct {
 	changed chan struct{}
 }
 
-// open makes a DB around the pool that connect gives it.
-func open(readers int, bucket Bucket, connect func(*DB) error) (*DB, error) {
+// open makes a DB around the pool that connect gives it, for so many reads at once.
+func open(atOnce int, bucket Bucket, connect func(*DB) error) (*DB, error) {
 	db := &DB{
 		bucket:  bucket,
-		readers: make(chan *conn, readers),
+		readers: readers{turns: make(chan struct{}, atOnce)},
 		writes:  make(chan *write, maxBatch),
 		alone:   make(chan *write),
 		closing: make(chan struct{}),
@@ -54,9 +54,6 @@ func open(readers int, bucket Bucket, connect func(*DB) error) (*DB, error) {
 	if err := connect(db); err != nil {
 		_ = db.release()
 		return nil, err
-	}
-	for range readers {
-		db.readers <- nil
 	}
 	go db.writeLoop()
 	return db, nil
@@ -87,9 +84,7 @@ func (db *DB) Close() error {
 		db.node.close() // a cut-off node's statements might never return
 	}
 	<-db.closed
-	for range cap(db.readers) {
-		(<-db.readers).close()
-	}
+	db.readers.close()
 	return db.release()
 }
 
@@ -105,25 +100,6 @@ func (db *DB) release() (err error) {
 		err = errors.Join(err, db.lock.Unlock())
 	}
 	return err
-}
-
-// Read runs fn on one consistent snapshot.
-func (db *DB) Read(ctx context.Context, fn func(*Snapshot) error) (err error) {
-	var c *conn
-	select {
-	case c = <-db.readers:
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-db.closing:
-		return ErrClosed
-	}
-	defer func() { db.readers <- c }()
-	if err := db.begin(ctx, &c, true); err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, c.rollback()) }()
-	snap := &Snapshot{conn: c, Now: now()}
-	return snap.guard(func() error { return fn(snap) })
 }
 
 // Changed returns a channel that is closed by the next commit.

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	fastjson "github.com/segmentio/encoding/json"
+
 	"superagent/internal/core"
 )
 
@@ -108,7 +110,7 @@ func (s stamp) Scan(src any) error {
 	return nil
 }
 
-// asJSON stores what v points to as JSON text.
+// asJSON stores what v points to as JSON text. Every step reads its whole transcript so, hence the faster decoder.
 type asJSON struct{ v any }
 
 func (j asJSON) Value() (driver.Value, error) {
@@ -121,7 +123,7 @@ func (j asJSON) Scan(src any) error {
 	if !ok {
 		return fmt.Errorf("%w: expected JSON text, found %T", ErrDamaged, src)
 	}
-	if err := json.Unmarshal([]byte(s), j.v); err != nil {
+	if err := fastjson.Unmarshal([]byte(s), j.v); err != nil {
 		return fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
 	return nil

@@ -58,7 +58,8 @@ func (db *DB) queue(ctx context.Context, line chan<- *write, fn func(*Tx) error)
 }
 
 func (db *DB) writeLoop() {
-	var c *conn
+	// Connecting takes a moment, which the rest of the start can use. If it fails, the first write tries again.
+	c, _ := db.connect(context.Background(), false)
 	defer close(db.closed)
 	defer func() { c.close() }()
 	var lookForRoom <-chan time.Time

@@ -189,13 +189,14 @@ func (tr *spaceTriage) record(tx *store.Tx, b *batch, answer model.Answer, failu
 	judged := judgements(answer)
 	policies := b.holding(c, tr.Settings.Policies(tx.Snapshot))
 	agent := tr.Settings.Proactivity(tx.Snapshot)
+	anyJudged := false
 	for _, t := range b.triggers {
 		now, _ := tx.Trigger(t.ID)
 		j, ok := judged[t.ID]
 		switch {
 		case now.Verdict != nil: // a person got there first
 		case ok:
-			tx.CloseIncident(session.NoVerdicts)
+			anyJudged = true
 			conclude(tx, c, t, j, apply(tx, t, j, verdict(t, j, policies, agent)))
 		case tr.tried(t.ID)+1 < maxTries:
 			unjudged = append(unjudged, t.ID)
@@ -206,6 +207,9 @@ func (tr *spaceTriage) record(tx *store.Tx, b *batch, answer model.Answer, failu
 		default:
 			conclude(tx, c, t, j, toDigest(t, giveUp(tx, c, failure)))
 		}
+	}
+	if anyJudged {
+		tx.CloseIncident(session.NoVerdicts)
 	}
 	return unjudged
 }

@@ -47,7 +47,7 @@ func Sync(tx *store.Tx, c *config.Config, dismiss func(name string)) (newcomers 
 		}
 	}
 	for _, id := range tx.Identities() {
-		if lapsed(id) {
+		if lapsed(id) && !taken[bare(id)] {
 			tx.RemoveIdentity(id.Channel, id.Account)
 		}
 	}

@@ -1,0 +1,38 @@
+package app
+
+import (
+	"context"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"superagent/internal/retry"
+	"superagent/internal/store"
+)
+
+// quietAfter is how long nothing must have been written for the server to count as quiet.
+const quietAfter = 3 * time.Second
+
+// restWhenQuiet gives memory back to the system each time the server goes quiet. The collector runs only when
+// memory is asked for, so it would hold what a burst of work has left for minutes.
+func restWhenQuiet(ctx context.Context, db *store.DB) {
+	afterStart := sync.OnceFunc(releaseStartupPages)
+	for {
+		changed := db.Changed()
+		if retry.Sleep(ctx, quietAfter) != nil {
+			return
+		}
+		select {
+		case <-changed:
+			continue
+		default:
+		}
+		db.CloseSpareReaders()
+		debug.FreeOSMemory()
+		afterStart()
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
+}
