@@ -2,6 +2,7 @@ package job
 
 import (
 	"fmt"
+	"slices"
 	"superagent/internal/core"
 	"superagent/internal/state/inbox"
 	"superagent/internal/store"
@@ -31,10 +32,22 @@ func FolderGone(tx *store.Tx, f store.Folder, why string) {
 	if t.State == core.Cancelled {
 		return
 	}
-	name := f.Machine
-	if core.IsHost(name) {
-		name = core.HostMachine
-	}
 	inbox.Deliver(tx, t.Session, core.Item{Kind: core.NoteItem, Ref: t.ID.Ref(), Quiet: true, Head: fmt.Sprintf(
-		"your folder on %s is gone, with its checkouts, and your next command there starts in an empty one: %s", name, why)})
+		"your folder on %s is gone, with its checkouts, and your next command there starts in an empty one: %s", ShownName(f.Machine), why)})
+}
+
+// ShownName is a machine as a Worker names it. Every node's own host is just "host".
+func ShownName(machine string) string {
+	if core.IsHost(machine) {
+		return core.HostMachine
+	}
+	return machine
+}
+
+// CheckoutsOn lists those of a task's checkouts that are on a job's machine. One in the task's folder is recorded
+// under the machine's ShownName, and a person's own clone under its real one.
+func CheckoutsOn(snap *store.Snapshot, t core.Task, machine string) []store.Checkout {
+	return slices.DeleteFunc(snap.Checkouts(t.Family()), func(c store.Checkout) bool {
+		return c.Machine != machine && c.Machine != ShownName(machine)
+	})
 }

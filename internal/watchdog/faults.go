@@ -55,18 +55,19 @@ func diagnose(v api.Vitals, l config.Watchdog, m remembered) (all []fault) {
 	}
 	for _, ch := range v.Channels {
 		if ch.Problem != "" {
-			all = append(
-				all,
-				fault{Key: "channel " + ch.Name, Text: fmt.Sprintf("the channel %s does not work: %s", ch.Name, ch.Problem),
-					Cleared: fmt.Sprintf("the channel %s works again.", ch.Name)},
-			)
+			all = append(all, fault{
+				Key:     "channel " + ch.Name,
+				Text:    fmt.Sprintf("the channel %s does not work: %s", ch.Name, ch.Problem),
+				Cleared: fmt.Sprintf("the channel %s works again.", ch.Name),
+			})
 		}
 	}
 	for _, machine := range v.Machines {
 		// A personal laptop that sleeps is no fault, and nor is a machine that has yet to join.
 		key := core.MachineIncident + machine.Name
-		if _, old := m.Incidents[key]; !machine.Online &&
-			(machine.Wanted || machine.Shared && (old || m.Joined[machine.Name])) {
+		_, missedBefore := m.Incidents[key]
+		expected := machine.Shared && (missedBefore || m.Joined[machine.Name])
+		if !machine.Online && (machine.Wanted || expected) {
 			all = append(all, fault{
 				Key:     key,
 				Told:    machine.Wanted,

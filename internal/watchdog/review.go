@@ -5,7 +5,6 @@ import (
 	_ "embed"
 	"encoding/json"
 	"errors"
-	"slices"
 	"time"
 
 	"superagent/internal/core"
@@ -48,6 +47,12 @@ type reviewer struct {
 type judgement struct {
 	State  string `json:"state" jsonschema:"moving, stuck or drifting"`
 	Reason string `json:"reason"`
+}
+
+// complete reports whether it names one of the states, with a reason if that is a bad one.
+func (j judgement) complete() bool {
+	bad := j.State == "stuck" || j.State == "drifting"
+	return j.State == "moving" || (bad && j.Reason != "")
 }
 
 func (r *reviewer) review(ctx context.Context) {
@@ -109,18 +114,15 @@ func (r *reviewer) judge(ctx context.Context, d command.TaskReview) (j judgement
 	}
 	ctx, cancel := context.WithTimeout(ctx, command.Thinking)
 	defer cancel()
-	turn, err := r.think(
-		ctx,
-		r.setup.Load(),
-		model.Request{System: reviewPrompt, Turns: []model.Turn{{Speaker: model.User, Text: d.Text}},
-			Tools: []model.Tool{describe[judgement]("judge", "Say how the task is doing.")}},
-	)
+	turn, err := r.think(ctx, r.setup.Load(), model.Request{
+		System: reviewPrompt,
+		Turns:  []model.Turn{{Speaker: model.User, Text: d.Text}},
+		Tools:  []model.Tool{describe[judgement]("judge", "Say how the task is doing.")},
+	})
 	if err != nil {
 		return j, err
 	}
-	if len(turn.Calls) == 0 || json.Unmarshal([]byte(turn.Calls[0].Args), &j) != nil ||
-		j.Reason == "" && j.State != "moving" ||
-		!slices.Contains([]string{"moving", "stuck", "drifting"}, j.State) {
+	if len(turn.Calls) == 0 || json.Unmarshal([]byte(turn.Calls[0].Args), &j) != nil || !j.complete() {
 		return j, errors.New("the model gave no judgement")
 	}
 	return j, nil

@@ -100,12 +100,11 @@ func (p *patrol) sendTo(ctx context.Context, contact string, m channel.Message) 
 	name, to := address(contact)
 	ch, _ := setup.Channel(name)
 	secrets := []string{p.Server().Token}
-	opened, err := ch.Settings.Open(
-		channel.Env{Name: name, Inlet: deaf{p.Watchdog, name}, Log: p.Log, Getenv: func(name string) string {
-			secrets = append(secrets, setup.Getenv(name))
-			return setup.Getenv(name)
-		}},
-	)
+	getenv := func(variable string) string {
+		secrets = append(secrets, setup.Getenv(variable))
+		return setup.Getenv(variable)
+	}
+	opened, err := ch.Settings.Open(channel.Env{Name: name, Inlet: deaf{p.Watchdog, name}, Log: p.Log, Getenv: getenv})
 	if err != nil {
 		return channel.Never(err)
 	}

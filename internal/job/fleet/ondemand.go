@@ -65,9 +65,7 @@ func (f *Fleet) Tend(ctx context.Context, task int64) (again time.Time, err erro
 	for _, m := range all {
 		next, failure := f.tend(ctx, m)
 		err = errors.Join(err, failure)
-		if again.IsZero() || !next.IsZero() && next.Before(again) {
-			again = next
-		}
+		again = wake.Earliest(again, next)
 	}
 	return again, err
 }

@@ -123,10 +123,8 @@ func (f folder) install(show bool) error {
 		Name:        "agentd",
 		Description: "Superagent machine daemon",
 		Command:     []string{self, "run", "--data", string(f)},
-		Env: []string{
-			"PATH=" + os.Getenv("PATH"),
-			"HOME=" + os.Getenv("HOME"),
-		}, // so that jobs find the toolchains that this shell does
+		// Jobs then find the toolchains that this shell does.
+		Env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME")},
 		Log: f.path("agentd.log"),
 	}.File()
 	if err != nil {

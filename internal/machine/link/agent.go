@@ -97,9 +97,8 @@ func (a Agent) serve(ctx context.Context) (wasUp bool, err error) {
 		select {
 		case slots <- struct{}{}:
 		default:
-			_ = s.send(
-				frame{ID: f.ID, Reply: &reply{Error: "this machine has too many calls under way; try again later"}},
-			) // a failure ends the loop
+			busy := reply{Error: "this machine has too many calls under way; try again later"}
+			_ = s.send(frame{ID: f.ID, Reply: &busy}) // a failure ends the loop
 			continue
 		}
 		ctx, cancel := context.WithCancel(s.ctx)

@@ -120,37 +120,16 @@ func (h *Hub) peer(name string) *peer {
 }
 
 func (h *Hub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	refuse := func(format string, args ...any) {
+		answer(w, http.StatusBadRequest, problem{Error: fmt.Sprintf(format, args...)})
+	}
 	switch version, err := strconv.Atoi(r.Header.Get(versionHeader)); {
 	case err != nil:
-		answer(
-			w,
-			http.StatusBadRequest,
-			problem{Error: "this address is for agentd, which sends the header " + versionHeader},
-		)
+		refuse("this address is for agentd, which sends the header %s", versionHeader)
 	case version > Version:
-		answer(
-			w,
-			http.StatusBadRequest,
-			problem{
-				Error: fmt.Sprintf(
-					"agentd speaks version %d of the link and the server only %d; upgrade the server",
-					version,
-					Version,
-				),
-			},
-		)
+		refuse("agentd speaks version %d of the link and the server only %d; upgrade the server", version, Version)
 	case version < Version:
-		answer(
-			w,
-			http.StatusBadRequest,
-			problem{
-				Error: fmt.Sprintf(
-					"agentd speaks version %d of the link and the server needs %d; upgrade agentd",
-					version,
-					Version,
-				),
-			},
-		)
+		refuse("agentd speaks version %d of the link and the server needs %d; upgrade agentd", version, Version)
 	default:
 		h.routes.ServeHTTP(w, r)
 	}
@@ -229,10 +208,8 @@ func (h *Hub) connect(w http.ResponseWriter, r *http.Request) {
 		h.tell(name, false)
 	}
 	// A revocation since the check above found no link to drop.
-	if _, err := h.opts.Registry.Authenticate(
-		p.ctx,
-		strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "),
-	); err != nil {
+	token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+	if _, err := h.opts.Registry.Authenticate(p.ctx, token); err != nil {
 		p.end(err)
 	} else {
 		h.opts.Log.Info("machine connected", "machine", name, "os", p.info.OS, "sandbox", p.info.Sandbox.String())

@@ -49,11 +49,8 @@ func (p Plan) beInit(parent *os.File) error {
 		_ = unix.Setrlimit(unix.RLIMIT_NPROC, &unix.Rlimit{Cur: tasks, Max: tasks})
 	}
 	// Our other threads keep their capabilities, so the job must not be able to trace us.
-	if err := errors.Join(
-		unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0),
-		renounce(p.filter()),
-	); err != nil ||
-		p.Argv == nil {
+	err := errors.Join(unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0), renounce(p.filter()))
+	if err != nil || p.Argv == nil {
 		return err
 	}
 	shell, err := launch(p, Streams{os.Stdin, os.Stdout, os.Stderr})

@@ -2,7 +2,7 @@
 // paths that its rules name, and of the network only the ports that lead to the broker. When a step
 // of the confinement fails, the command does not run.
 //
-// This package and job import little, and never net: Go then initialises them before the heavy
+// This package and supervisor import little, and never net: Go then initialises them before the heavy
 // packages, and a re-executed binary gets to work without paying for those.
 package sandbox
 

@@ -48,16 +48,10 @@ func Gate(snap *store.Snapshot, c *config.Config, id core.TaskID) Hold {
 		return Hold{Why: Gone}
 	case !inbox.HasWork(snap, s):
 		return Hold{Why: Idle}
-	case snap.PausedBy() != "":
-		return Hold{Why: AgentPaused}
 	}
-	work := budget.WorkOf(snap, s)
-	spent, until := budget.Spent(snap, c, work)
-	switch {
-	case spent:
-		return Hold{Why: OverBudget, Until: until, Move: t.Awaits != core.ForBudget}
-	case work.Task.Paused:
-		return Hold{Why: Paused, Move: t.Awaits != core.ForPerson}
+	switch hold := halt(snap, c, t, s); {
+	case hold.Why != Free:
+		return hold
 	case unattended(snap, c, s):
 		return Hold{Why: Unattended, Move: t.Awaits != core.ForPerson}
 	case s.Loops > 1 && !memberIsNext(snap, s):
@@ -66,6 +60,21 @@ func Gate(snap *store.Snapshot, c *config.Config, id core.TaskID) Hold {
 		return Hold{Why: Gathering, Until: outsiders.Next(s.Woken)}
 	case t.State != core.Running:
 		return Hold{Why: NoSlot, Move: t.State == core.Waiting}
+	}
+	return Hold{Why: Free}
+}
+
+// halt is the part of the gate that holds a task even in the middle of a turn.
+func halt(snap *store.Snapshot, c *config.Config, t core.Task, s core.Session) Hold {
+	if snap.PausedBy() != "" {
+		return Hold{Why: AgentPaused}
+	}
+	work := budget.WorkOf(snap, s)
+	switch spent, until := budget.Spent(snap, c, work); {
+	case spent:
+		return Hold{Why: OverBudget, Until: until, Move: t.Awaits != core.ForBudget}
+	case work.Task.Paused:
+		return Hold{Why: Paused, Move: t.Awaits != core.ForPerson}
 	}
 	return Hold{Why: Free}
 }
@@ -138,7 +147,5 @@ func Attend(tx *store.Tx, id core.TaskID) {
 func Halted(snap *store.Snapshot, c *config.Config, id core.TaskID) bool {
 	t, _ := snap.Task(id)
 	s, _ := snap.Session(t.Session)
-	work := budget.WorkOf(snap, s)
-	spent, _ := budget.Spent(snap, c, work)
-	return spent || work.Task.Paused || snap.PausedBy() != ""
+	return halt(snap, c, t, s).Why != Free
 }

@@ -5,8 +5,6 @@ package task
 
 import (
 	"cmp"
-	"crypto/rand"
-	"strings"
 	"time"
 
 	"superagent/internal/core"
@@ -41,8 +39,7 @@ func Start(tx *store.Tx, t core.Task) core.Task {
 	s := core.Session{Label: t.Label, Role: core.WorkerRole, Key: "worker " + t.ID.String(), Task: t.ID}
 	tx.AddSession(&s)
 	t.Session = s.ID
-	// Machines outlive databases, so the ID alone could name another task's folder.
-	t.Folder = cmp.Or(t.Folder, t.ID.String()+"-"+strings.ToLower(rand.Text()[:8]))
+	t.Folder = cmp.Or(t.Folder, newFolder(t.ID))
 	tx.SaveTask(t)
 	tx.AddLink(t.ID.Ref(), core.DerivedOf, t.Trigger.Ref())
 	inbox.Deliver(tx, s.ID, core.Item{Kind: core.TaskItem, Ref: t.ID.Ref(), Trigger: t.Trigger, FromMember: true})

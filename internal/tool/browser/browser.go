@@ -194,10 +194,7 @@ func (k kit) choose(c *session.Call, a args) (use choice, err error) {
 func (k kit) live(c *session.Call) (all []choice) {
 	for _, b := range c.Snap.LiveBrowsers(c.Task.ID) {
 		j, _ := c.Snap.Job(b.Job)
-		if core.IsHost(j.Machine) {
-			j.Machine = core.HostMachine
-		}
-		all = append(all, choice{Browser: b, reach: reachOf(j), machine: j.Machine, powers: j.Powers})
+		all = append(all, choice{Browser: b, reach: reachOf(j), machine: job.ShownName(j.Machine), powers: j.Powers})
 	}
 	return all
 }

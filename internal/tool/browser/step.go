@@ -229,8 +229,8 @@ func (s *step) conclude(ctx context.Context, failure error) (job.Outcome, error)
 		}
 	}
 	// Its servers may have downloaded what the page shows.
-	listed, _ := s.machine().File(ctx, machine.FileOp{Task: s.For(), Verb: machine.ReadLines, Path: ".", Limit: 1})
-	outside := !reachOf(s.browser).Own || traffic.Outside || listed.Outside
+	byServers := shell.Downloading(ctx, s.machine(), s.For())
+	outside := !reachOf(s.browser).Own || traffic.Outside || byServers
 	happened := ""
 	if p := s.page; p != nil {
 		s.state.Target, s.state.Session, s.state.Read = p.target, p.session, p.read

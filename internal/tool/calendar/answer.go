@@ -83,10 +83,8 @@ func (a *Tools) planAnswer(c *session.Call, args answerArgs, launch session.Laun
 	if w.calendar != "" {
 		what += fmt.Sprintf("\nin the calendar %s, whose organizer is %q", w.calendar, s.Main().Organizer)
 	}
-	if clashes := slices.DeleteFunc(c.View.Meetings(m.Start, m.End),
-		func(o memory.Meeting) bool { return o.Entry.UID == e.UID || !o.Busy() }); len(
-		clashes,
-	) > 0 {
+	harmless := func(o memory.Meeting) bool { return o.Entry.UID == e.UID || !o.Busy() }
+	if clashes := slices.DeleteFunc(c.View.Meetings(m.Start, m.End), harmless); len(clashes) > 0 {
 		what += fmt.Sprintf("\nIt clashes with %q, %s.", clashes[0].Title, clashes[0].When())
 	}
 	plan := writing(c, launch, args, e.Label, true, what)

@@ -46,14 +46,6 @@ func planAdoption(c *session.Call, a checkoutArgs, s source, launch session.Laun
 	}}, err
 }
 
-// nameOf is a machine as a Worker names it. An adopted clone is recorded with its node's own host.
-func nameOf(machine string) string {
-	if core.IsHost(machine) {
-		return core.HostMachine
-	}
-	return machine
-}
-
 // adopt takes a clone in a lent folder as the task's checkout. It changes none of its files, branches or settings.
 func (rs *Repos) adopt(ctx context.Context, r job.Run, a checkoutJob) (o job.Outcome, err error) {
 	m, report := rs.Fleet.Machine(r.Machine), ".checkout-"+r.Key
@@ -122,7 +114,7 @@ func claim(tx *store.Tx, wanted store.Checkout) (store.Checkout, error) {
 			tx.RemoveCheckout(had)
 		}
 	}
-	tx.RemoveCheckout(store.Checkout{Task: wanted.Task, Machine: nameOf(wanted.Machine), Repo: wanted.Repo})
+	tx.RemoveCheckout(store.Checkout{Task: wanted.Task, Machine: job.ShownName(wanted.Machine), Repo: wanted.Repo})
 	wanted.Since = tx.Now
 	tx.AddCheckout(wanted)
 	return wanted, nil

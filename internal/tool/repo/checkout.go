@@ -57,8 +57,8 @@ func planCheckout(c *session.Call, a checkoutArgs, launch session.Launch[checkou
 		}
 	}
 	for _, w := range c.Snap.Checkouts(c.Task.Family()) { // asked only to fetch, it stays in the person's clone
-		if w.Adopted && w.Repo == s.Repo && a.Path+a.Ref == "" && (a.Machine == "" || a.Machine == nameOf(w.Machine)) {
-			a.Path, a.Machine = w.Dir, nameOf(w.Machine)
+		if w.Adopted && w.Repo == s.Repo && a.Path+a.Ref == "" && (a.Machine == "" || a.Machine == job.ShownName(w.Machine)) {
+			a.Path, a.Machine = w.Dir, job.ShownName(w.Machine)
 		}
 	}
 	if a.Path != "" {

@@ -50,7 +50,7 @@ func planCommit(c *session.Call, a commitArgs, launch session.Launch[commitJob])
 	}
 	fitting := slices.DeleteFunc(c.Snap.Checkouts(c.Task.Family()), func(w store.Checkout) bool {
 		otherRepo := a.Repo != "" && !strings.EqualFold(a.Repo, w.Repo) && a.Repo != w.Dir
-		otherMachine := on != "" && on != nameOf(w.Machine)
+		otherMachine := on != "" && on != job.ShownName(w.Machine)
 		return otherRepo || otherMachine
 	})
 	if len(fitting) == 0 {
@@ -80,7 +80,7 @@ func planCommit(c *session.Call, a commitArgs, launch session.Launch[commitJob])
 }
 
 func (a commitArgs) job(c *session.Call, w store.Checkout) (commitJob, error) {
-	j := commitJob{worktree: worktree{source{w.Channel, w.Repo}, nameOf(w.Machine), w.Dir}, Message: a.Message, Paths: a.Paths}
+	j := commitJob{worktree: worktree{source{w.Channel, w.Repo}, job.ShownName(w.Machine), w.Dir}, Message: a.Message, Paths: a.Paths}
 	if len(a.Paths) > 0 && a.Message == "" {
 		return j, errors.New("paths go with a message")
 	}

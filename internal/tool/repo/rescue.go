@@ -7,9 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"mime"
-	"net/http"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -160,11 +157,7 @@ func (rs *Repos) fetchNamed(ctx context.Context, f job.Folder, paths []string) (
 		if err != nil {
 			return nil, err
 		}
-		file := core.File{Name: text.Valid(path.Base(p)), Type: mime.TypeByExtension(path.Ext(p)), Data: data}
-		if file.Type == "" {
-			file.Type = http.DetectContentType(data)
-		}
-		files = append(files, file)
+		files = append(files, shell.AsFile(p, data))
 	}
 	return files, nil
 }

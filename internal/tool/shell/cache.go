@@ -6,7 +6,6 @@ import (
 	"path"
 	"strings"
 
-	"superagent/internal/core"
 	"superagent/internal/job"
 	"superagent/internal/store"
 	"superagent/internal/text"
@@ -21,11 +20,7 @@ func CacheFolder(channel, repo string) string {
 // names, or else the task's first on that machine. With no checkout it is "".
 func cacheFor(snap *store.Snapshot, r job.Run, a startArgs) (folder string) {
 	best := 0
-	for _, c := range snap.Checkouts(r.Of.Family()) {
-		// A checkout knows a node's host only as "host".
-		if c.Machine != r.Machine && (c.Machine != core.HostMachine || !core.IsHost(r.Machine)) {
-			continue
-		}
+	for _, c := range job.CheckoutsOn(snap, r.Of, r.Machine) {
 		fit, name := 1, path.Base(c.Dir)
 		if strings.Contains("/"+a.Dir+"/", "/"+name+"/") {
 			fit = 3

@@ -3,9 +3,6 @@ package shell
 import (
 	"context"
 	"fmt"
-	"mime"
-	"net/http"
-	"path"
 
 	"superagent/internal/core"
 	"superagent/internal/job"
@@ -163,13 +160,5 @@ func (sh shell) copyFile(ctx context.Context, r job.Run, a copyArgs) (job.Outcom
 
 func (sh shell) attach(ctx context.Context, r job.Run, a fileArgs) (job.Outcome, error) {
 	data, err := Get(ctx, sh.Fleet.Machine(r.Machine), r.For(), a.Path)
-	file := core.File{
-		Name: path.Base(a.Path),
-		Type: mime.TypeByExtension(path.Ext(a.Path)),
-		Data: append([]byte{}, data...),
-	}
-	if file.Type == "" {
-		file.Type = http.DetectContentType(data)
-	}
-	return job.Outcome{Files: []core.File{file}, Origins: sh.downloading(ctx, r)}, err
+	return job.Outcome{Files: []core.File{AsFile(a.Path, data)}, Origins: sh.downloading(ctx, r)}, err
 }

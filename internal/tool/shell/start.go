@@ -163,9 +163,12 @@ func (sh shell) downloading(ctx context.Context, r job.Run) core.Origins {
 		others = len(snap.FamilyJobs(r.Of.Family())) > 1
 		return nil
 	})
-	if !others {
-		return 0
-	}
-	listed, _ := sh.Fleet.Machine(r.Machine).File(ctx, machine.FileOp{Task: r.For(), Verb: machine.ReadLines, Path: ".", Limit: 1})
-	return downloaded(listed.Outside)
+	return downloaded(others && Downloading(ctx, sh.Fleet.Machine(r.Machine), r.For()))
+}
+
+// Downloading reports whether a job of the task has reached outside, and has not yet been reported as ended. A machine
+// says so with every file operation, even one that fails.
+func Downloading(ctx context.Context, m machine.Machine, t machine.Task) bool {
+	listed, _ := m.File(ctx, machine.FileOp{Task: t, Verb: machine.ReadLines, Path: ".", Limit: 1})
+	return listed.Outside
 }

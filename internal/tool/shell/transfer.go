@@ -2,12 +2,17 @@ package shell
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
+	"mime"
+	"net/http"
+	"path"
 	"slices"
 
 	"superagent/internal/core"
 	"superagent/internal/machine"
+	"superagent/internal/text"
 )
 
 // upload writes a file on a machine from its start.
@@ -55,11 +60,18 @@ func Get(ctx context.Context, m machine.Machine, t machine.Task, path string) (d
 		if part.Size > core.MaxFile {
 			return nil, fmt.Errorf("%s has %d bytes, and the limit is %d", path, part.Size, core.MaxFile)
 		}
-		if data = append(
-			slices.Grow(data, max(int(part.Size)-len(data), 0)),
-			part.Data...); len(part.Data) == 0 ||
-			int64(len(data)) >= part.Size {
+		data = append(slices.Grow(data, max(int(part.Size)-len(data), 0)), part.Data...)
+		if len(part.Data) == 0 || int64(len(data)) >= part.Size {
 			return data, nil
 		}
+	}
+}
+
+// AsFile gives what was read at a path the name and the type of an attachment.
+func AsFile(at string, data []byte) core.File {
+	return core.File{
+		Name: text.Valid(path.Base(at)),
+		Type: cmp.Or(mime.TypeByExtension(path.Ext(at)), http.DetectContentType(data)),
+		Data: append([]byte{}, data...), // an empty file has content too
 	}
 }

@@ -45,11 +45,13 @@ func (c *conversation) session() core.Session {
 // change applies an edit to a task's conversation, and then does whatever has become due.
 func (e *Engine) change(tx *store.Tx, id core.TaskID, edit func(*conversation)) *conversation {
 	c := &conversation{engine: e, tx: tx, config: e.Config.Load()}
-	c.Conversation, _ = tx.Conversation(id)
+	before, _ := tx.Conversation(id)
+	c.Conversation = before
+	c.Process.Turn.Running = slices.Clone(before.Process.Turn.Running) // the one list that is edited in place
 	c.findJob()
 	edit(c)
 	c.advance()
-	if before, _ := tx.Conversation(id); !reflect.DeepEqual(before, c.Conversation) {
+	if !reflect.DeepEqual(before, c.Conversation) {
 		tx.SaveConversation(c.Conversation)
 	}
 	c.lastJob = c.job()

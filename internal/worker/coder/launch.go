@@ -152,17 +152,11 @@ func (c *conversation) open() {
 		return
 	}
 	c.Dir, c.Context, c.Cost = c.Process.Folder, 0, 0
-	if here := c.checkoutsHere(); len(here) == 1 && !path.IsAbs(here[0].Dir) { // there it finds the repository's guidance
+	here := job.CheckoutsOn(c.tx.Snapshot, c.task(), c.job().Machine)
+	if len(here) == 1 && !path.IsAbs(here[0].Dir) { // there it finds the repository's guidance
 		c.Dir = path.Join(c.Dir, here[0].Dir)
 	}
 	c.request(store.Opening, acp.AgentMethodSessionNew, acp.NewSessionRequest{Cwd: c.Dir, McpServers: tools})
-}
-
-func (c *conversation) checkoutsHere() []store.Checkout {
-	on := c.job().Machine
-	return slices.DeleteFunc(c.tx.Checkouts(c.task().Family()), func(w store.Checkout) bool {
-		return w.Machine != on && (!core.IsHost(w.Machine) || !core.IsHost(on))
-	})
 }
 
 // ended deals with the end of the agent's job.

@@ -69,20 +69,22 @@ func (e *Engine) readyTools(ctx context.Context, id core.SessionID, outer messag
 // run the calls of one answer side by side, and a commit would miss what the others are still writing.
 func (c *conversation) holdBack(w store.AwaitedCall) bool {
 	turn := &c.Process.Turn
-	depends := slices.ContainsFunc(c.engine.Loop().ExternalTools(), func(t session.Tool) bool {
-		return t.Name == w.Tool && t.Load == nil && (t.Claims || t.Job != nil && !t.Job.Unordered)
-	})
 	changes := []acp.ToolKind{acp.ToolKindExecute, acp.ToolKindEdit, acp.ToolKindMove, acp.ToolKindDelete}
 	for _, own := range turn.Running {
-		if depends && !own.Outlasted && !isOurs(own) && slices.Contains(changes, acp.ToolKind(own.Kind)) {
+		if !own.Outlasted && !isOurs(own) && slices.Contains(changes, acp.ToolKind(own.Kind)) {
 			w.After = append(w.After, own.ID)
 		}
 	}
-	if w.After != nil {
-		w.Until = c.tx.Now.Add(longestCall)
-		turn.Waits = append(turn.Waits, w)
+	depends := func(t session.Tool) bool {
+		usesFiles := t.Job != nil && !t.Job.Unordered
+		return t.Name == w.Tool && t.Load == nil && (t.Claims || usesFiles)
 	}
-	return w.After != nil
+	if w.After == nil || !slices.ContainsFunc(c.engine.Loop().ExternalTools(), depends) {
+		return false
+	}
+	w.Until = c.tx.Now.Add(longestCall)
+	turn.Waits = append(turn.Waits, w)
+	return true
 }
 
 // release makes a call that was held back once its way is free, and reports whether it is still held.
