@@ -28,8 +28,7 @@ func ParseHost(s string) (HostPattern, error) {
 	if (hasPort && (err != nil || port == 0)) || (name != "*" && (bare == "" || !madeOf(bare, "-._"))) {
 		return HostPattern{}, fmt.Errorf(
 			"%.200q is not a host; write it like example.com, *.example.com or 10.0.0.5:8080, with no scheme or path",
-			s,
-		)
+			s)
 	}
 	return HostPattern{Name: name, Port: int(port)}, nil
 }

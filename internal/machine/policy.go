@@ -105,8 +105,7 @@ func (p Policy) Admit(t Task) error {
 		!slices.ContainsFunc(p.People, func(name string) bool { return strings.EqualFold(name, t.Person) }) {
 		return fmt.Errorf(
 			"this machine's policy takes no tasks from %q; use another machine, or ask its owner to add the name under `people`",
-			t.Person,
-		)
+			t.Person)
 	}
 	return nil
 }

@@ -84,7 +84,7 @@ func (c *Child) run(ctx context.Context, w *Watchdog) error {
 			return errors.New("the server could not start")
 		}
 		c.mu.Lock()
-		c.deaths = c.deaths + 1
+		c.deaths++
 		c.cause = err.Error()
 		c.since = time.Time{}
 		wait := retry.Backoff(c.deaths, w.limits().Every/20, 12*w.limits().Every)

@@ -58,8 +58,7 @@ func (f folder) identity() (link.Identity, error) {
 	if err := f.readJSON(identityFile, &id); err != nil {
 		return id, fmt.Errorf(
 			"this machine has not joined a server (%w); run `agentd join URL CODE`, or name its folder with --data",
-			err,
-		)
+			err)
 	}
 	return id, nil
 }
@@ -134,11 +133,7 @@ func (f folder) join(ctx context.Context, server, code string, o joinOptions) er
 		return err
 	}
 	_ = os.Remove(f.path(stateFile)) // it may tell of an earlier revocation
-	fmt.Printf(
-		"Joined %s as %s. The policy is in %s.\nStart with `agentd run`, or for good with `agentd install`.\n",
-		id.URL,
-		id.Name,
-		f.path(policyFile),
-	)
+	fmt.Printf("Joined %s as %s. The policy is in %s.\nStart with `agentd run`, or for good with `agentd install`.\n",
+		id.URL, id.Name, f.path(policyFile))
 	return nil
 }

@@ -34,37 +34,16 @@ func (f folder) status(last int) error {
 		network = append(network, "package registries")
 	}
 	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(
-		w,
-		"machine\t%s, of %s\nlink\t%s\nsandbox\t%s\n",
-		id.Name,
-		id.URL,
-		f.describeLink(),
-		sandbox.Probe(policy.Sandbox),
-	)
-	fmt.Fprintf(
-		w,
-		"write\t%s\nread\t%s\nnetwork\t%s\npeople\t%s\nask first\t%v\n",
-		list(policy.Write, "only the task's folder"),
-		list(
-			policy.Read,
-			"nothing more",
-		),
-		list(network, "none"),
-		list(policy.People, "whoever the server admits"),
-		policy.Ask,
-	)
+	fmt.Fprintf(w, "machine\t%s, of %s\nlink\t%s\nsandbox\t%s\n", id.Name, id.URL, f.describeLink(),
+		sandbox.Probe(policy.Sandbox))
+	fmt.Fprintf(w, "write\t%s\nread\t%s\nnetwork\t%s\npeople\t%s\nask first\t%v\n",
+		list(policy.Write, "only the task's folder"), list(policy.Read, "nothing more"), list(network, "none"),
+		list(policy.People, "whoever the server admits"), policy.Ask)
 
 	fmt.Fprint(w, "\nTIME\tTASK\tSTATE\tWHAT\n")
 	for _, e := range host.Journal(f.hostDir(), last) {
-		fmt.Fprintf(
-			w,
-			"%s\t%s\t%s\t%s\n",
-			e.Time.Local().Format(time.DateTime),
-			describeTask(e.Task),
-			text.Line(cmp.Or(e.State, "file"), 40),
-			text.Line(e.What, 200),
-		)
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", e.Time.Local().Format(time.DateTime), describeTask(e.Task),
+			text.Line(cmp.Or(e.State, "file"), 40), text.Line(e.What, 200))
 	}
 	if err := w.Flush(); err != nil {
 		return err
@@ -80,12 +59,8 @@ func (f folder) status(last int) error {
 }
 
 func describeTask(t machine.Task) string {
-	return fmt.Sprintf(
-		"%s %q for %s",
-		text.Line(t.ID, 20),
-		text.Line(t.Title, 40),
-		text.Line(cmp.Or(t.Person, "nobody named"), 40),
-	)
+	return fmt.Sprintf("%s %q for %s", text.Line(t.ID, 20), text.Line(t.Title, 40),
+		text.Line(cmp.Or(t.Person, "nobody named"), 40))
 }
 
 func (f folder) describeLink() string {

@@ -226,10 +226,8 @@ func (v *visit) intercept(w http.ResponseWriter, r *http.Request) {
 	if first, _ := job.ahead.Peek(1); slices.Equal(first, []byte{tlsHandshake}) {
 		scheme = "https"
 		host = strings.TrimSuffix(address(target), ":443")
-		conn = tls.Server(
-			job,
-			&tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return b.certificate(target) }},
-		)
+		conn = tls.Server(job,
+			&tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return b.certificate(target) }})
 	}
 	server := b.newServer(r.Context(), func(w http.ResponseWriter, r *http.Request) {
 		pass, _ := b.pass(v.key, v.token) // an empty pass sends nothing

@@ -26,8 +26,7 @@ func (r reach) dial(ctx context.Context, network, address string) (net.Conn, err
 			return refusal(
 				fmt.Sprintf(
 					"%s leads to a private address; the machine's owner can list it under `intranet`, or by its address",
-					address,
-				),
+					address),
 			)
 		}
 		return nil

@@ -77,10 +77,8 @@ func (p Pass) BoundHosts() []string {
 
 // Loopbacks returns the entries that lead to a loopback address.
 func (p Pass) Loopbacks() []machine.HostPattern {
-	return slices.DeleteFunc(
-		patterns(slices.Concat(p.Network, p.Intranet, p.BoundHosts())),
-		func(h machine.HostPattern) bool { return !h.Loopback() },
-	)
+	return slices.DeleteFunc(patterns(slices.Concat(p.Network, p.Intranet, p.BoundHosts())),
+		func(h machine.HostPattern) bool { return !h.Loopback() })
 }
 
 // patterns leaves out malformed entries, which allow nothing.

@@ -115,10 +115,8 @@ func substitute(content, from, to string, all bool) (after, report string, err e
 		return "", "", errors.New("the old text was not found. " + hint(content, from, to))
 	case count > 1 && !all:
 		return "", "", fmt.Errorf(
-			"the old text occurs %d times (lines %s); add neighbouring lines to single one out, or replace all",
-			count,
-			places(content, from),
-		)
+			"the old text occurs %d times (lines %s); add neighbouring lines to single one out, or replace all", count,
+			places(content, from))
 	case len(content)+count*(len(to)-len(from)) > maxEdited:
 		return "", "", errTooBig
 	}
@@ -153,18 +151,13 @@ func hint(content, from, to string) string {
 	opening, _, _ := strings.Cut(strings.TrimSpace(from), "\n")
 	opening = strings.TrimSpace(opening)
 	if len(to) > 20 && strings.Contains(content, to) {
-		return fmt.Sprintf(
-			"The new text is at line %d, so this edit may have been made already.",
-			lineAt(content, strings.Index(content, to)),
-		)
+		return fmt.Sprintf("The new text is at line %d, so this edit may have been made already.",
+			lineAt(content, strings.Index(content, to)))
 	}
 	if at := strings.Index(content, opening); at >= 0 && opening != "" {
 		line := lineAt(content, at)
-		return "It must match exactly, spaces and tabs included. Its first line is here:\n" + excerpt(
-			content,
-			line,
-			line+min(strings.Count(from, "\n"), 30),
-		)
+		return "It must match exactly, spaces and tabs included. Its first line is here:\n" + excerpt(content, line,
+			line+min(strings.Count(from, "\n"), 30))
 	}
 	return "Read the file again and copy the text exactly, without the line numbers."
 }

@@ -115,11 +115,8 @@ func (v View) Resolve(name string, need sandbox.Access) (string, error) {
 			folders = append(folders, r.Path)
 		}
 	}
-	return "", fmt.Errorf(
-		"%s is hidden or leads outside the folders that this task may use: %s",
-		name,
-		strings.Join(folders, ", "),
-	)
+	return "", fmt.Errorf("%s is hidden or leads outside the folders that this task may use: %s", name,
+		strings.Join(folders, ", "))
 }
 
 // Real is the real path that a name leads to, whether or not the task may use it.

@@ -45,8 +45,7 @@ func (v View) search(ctx context.Context, path string, op machine.FileOp) (resul
 		if s.pattern, err = regexp.Compile(op.Pattern); err != nil {
 			return result, fmt.Errorf(
 				"the pattern must be an RE2 regular expression; put \\ before punctuation that is meant literally: %w",
-				err,
-			)
+				err)
 		}
 	}
 	if s.glob, err = compileGlob(cmp.Or(op.Glob, "*")); err != nil {

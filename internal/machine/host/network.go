@@ -96,13 +96,8 @@ func (h *Host) ownSecrets(names []string) []machine.Secret {
 			value = strings.TrimSpace(charset.Text(data))
 		}
 		if value == "" {
-			h.opts.Log.Warn(
-				"a secret of this machine is empty or unreadable, so jobs go without it",
-				"secret",
-				s.Name,
-				"from",
-				s.Env+s.File,
-			)
+			h.opts.Log.Warn("a secret of this machine is empty or unreadable, so jobs go without it", "secret", s.Name,
+				"from", s.Env+s.File)
 			continue
 		}
 		secrets = append(secrets, machine.Secret{Name: s.Name, Value: value, Hosts: s.Hosts})

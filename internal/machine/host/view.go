@@ -95,9 +95,7 @@ func (h *Host) resolvePolicy() sandbox.Rules {
 			if access != sandbox.Hidden && h.diverted(path) {
 				h.opts.Log.Warn(
 					"a folder of the policy is left out: it is a link that jobs can change; name its target instead",
-					"folder",
-					path,
-				)
+					"folder", path)
 			} else if path != "" {
 				rules = append(rules, sandbox.Rule{Path: realPath(path), Access: access})
 			}

@@ -59,11 +59,8 @@ func (a Agent) Run(ctx context.Context) error {
 func (a Agent) dial(ctx context.Context) (*websocket.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	ws, response, err := websocket.Dial(
-		ctx,
-		a.Identity.URL+connectPath,
-		&websocket.DialOptions{HTTPClient: client(), HTTPHeader: a.Identity.sign(http.Header{})},
-	)
+	ws, response, err := websocket.Dial(ctx, a.Identity.URL+connectPath,
+		&websocket.DialOptions{HTTPClient: client(), HTTPHeader: a.Identity.sign(http.Header{})})
 	if err != nil && response != nil && response.Body != nil {
 		err = problemIn(response)
 	}

@@ -167,11 +167,8 @@ func (h *Hub) join(w http.ResponseWriter, r *http.Request) {
 func (h *Hub) authenticate(w http.ResponseWriter, r *http.Request) (string, bool) {
 	token, ok := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
 	if !ok {
-		answer(
-			w,
-			http.StatusUnauthorized,
-			problem{Error: "the request has no bearer token; a proxy on the way may be dropping it"},
-		)
+		answer(w, http.StatusUnauthorized,
+			problem{Error: "the request has no bearer token; a proxy on the way may be dropping it"})
 		return "", false
 	}
 	name, err := h.opts.Registry.Authenticate(r.Context(), token)

@@ -40,13 +40,8 @@ func Join(ctx context.Context, server, code string, insecure bool) (Identity, er
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	response, err := id.post(
-		ctx,
-		client(),
-		joinPath,
-		http.Header{"Content-Type": {"application/json"}},
-		bytes.NewReader(body),
-	)
+	response, err := id.post(ctx, client(), joinPath, http.Header{"Content-Type": {"application/json"}},
+		bytes.NewReader(body))
 	if err != nil {
 		return Identity{}, fmt.Errorf("joining %s: %w", id.URL, err)
 	}
@@ -68,8 +63,7 @@ func checkURL(server string, insecure bool) error {
 	if u.Scheme == "http" && !insecure && u.Hostname() != "localhost" && !net.ParseIP(u.Hostname()).IsLoopback() {
 		return fmt.Errorf(
 			"%s is not encrypted, so anyone on the way could run commands here; use https, or pass --insecure on a network that you trust",
-			server,
-		)
+			server)
 	}
 	return nil
 }

@@ -39,11 +39,8 @@ func (h *Hub) relay(w http.ResponseWriter, r *http.Request) {
 	request, err := http.ReadRequest(bufio.NewReader(body))
 	body.N = math.MaxInt64
 	if err != nil {
-		answer(
-			w,
-			http.StatusBadRequest,
-			problem{Error: fmt.Sprintf("the body must be an HTTP request with at most 1 MB of headers: %v", err)},
-		)
+		answer(w, http.StatusBadRequest,
+			problem{Error: fmt.Sprintf("the body must be an HTTP request with at most 1 MB of headers: %v", err)})
 		return
 	}
 	// net/http notices that the job has hung up only once the outer body has been read to its end.

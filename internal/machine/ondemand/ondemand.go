@@ -55,11 +55,6 @@ func run(ctx context.Context, s machine.OnDemand, verb, script string, m Instanc
 	size, _ := output.Seek(0, io.SeekEnd)
 	tail, _ := io.ReadAll(io.NewSectionReader(output, max(0, size-4000), 4000))
 	said := text.Tail(machine.NewMasker(m.Code).Mask(text.Valid(string(tail))), 2000)
-	return fmt.Errorf(
-		"the %s command of the machine %s failed: %w\n%s",
-		verb,
-		m.Name,
-		cmp.Or(context.Cause(ctx), err),
-		text.Indent(said),
-	)
+	return fmt.Errorf("the %s command of the machine %s failed: %w\n%s", verb, m.Name, cmp.Or(context.Cause(ctx), err),
+		text.Indent(said))
 }

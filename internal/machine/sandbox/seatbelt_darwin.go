@@ -82,12 +82,8 @@ func confined(rules Rules, command []string) []string {
 		case Read:
 			fmt.Fprintf(&profile, "(allow file-read* %s)\n(deny file-write* %[1]s)\n", under)
 		case Write:
-			fmt.Fprintf(
-				&profile,
-				"(allow file-read* file-write* %s)\n(deny file-write-unlink (literal (param \"P%d\")))\n",
-				under,
-				i,
-			)
+			fmt.Fprintf(&profile,
+				"(allow file-read* file-write* %s)\n(deny file-write-unlink (literal (param \"P%d\")))\n", under, i)
 		}
 	}
 	profile.WriteString("(allow file-read-metadata)\n") // or no path through a hidden folder would resolve

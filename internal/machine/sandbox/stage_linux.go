@@ -181,8 +181,6 @@ func choose(mode machine.SandboxMode, try func(Kind) error, abi int) State {
 	return State{
 		Note: fmt.Sprintf(
 			"no sandbox is available on this machine (%v). %s. To run jobs with none, write `sandbox: off` in the machine's policy",
-			why,
-			remedy,
-		),
+			why, remedy),
 	}
 }

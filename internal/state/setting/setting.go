@@ -127,7 +127,7 @@ func (b *Settings) Save(tx *store.Tx, s core.Setting, author string) (core.Setti
 	if original, _ := b.original(s.Kind, s.Name); s.Text == original.Text {
 		s.Text = ""
 	}
-	s.Version = s.Version + 1
+	s.Version++
 	s.Author = author
 	s.Time = tx.Now
 	tx.AddSetting(s)

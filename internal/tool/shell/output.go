@@ -43,7 +43,7 @@ func (o *output) Read(p []byte) (int, error) {
 			return 0, io.EOF
 		}
 		o.rest = chunk.Data
-		o.offset = o.offset + int64(len(chunk.Data))
+		o.offset += int64(len(chunk.Data))
 	}
 	n := copy(p, o.rest)
 	o.rest = o.rest[n:]

@@ -28,8 +28,8 @@ func (u *upload) Write(p []byte) (n int, err error) {
 		if _, err := u.m.File(u.ctx, u.op); err != nil || len(p) == 0 {
 			return n, err
 		}
-		n = n + len(u.op.Data)
-		u.op.Offset = u.op.Offset + int64(len(u.op.Data))
+		n += len(u.op.Data)
+		u.op.Offset += int64(len(u.op.Data))
 	}
 	return n, nil
 }
