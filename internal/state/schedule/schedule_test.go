@@ -146,3 +146,24 @@ func TestANewIntervalKeepsTheTimeOfDay(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestDaysThatReplaceAnIntervalDoNotWaitForItsStart(t *testing.T) {
+	for _, days := range []string{"every weekday 07:00", "0 7 * * 1-5"} {
+		s, now := core.Schedule{ID: 1}, friday()
+		for _, line := range []string{"every 2 months", days} {
+			if err := (Timing{Cron: line}).Apply(&s, now); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if got := Dates(s, now.Location()); !strings.HasPrefix(got, "first for Mon 2026-10-26 07:00") {
+			t.Errorf("%q is set %s", days, got)
+		}
+	}
+}
+
+func TestEverySecondWeekIsEveryOtherOne(t *testing.T) {
+	next, err := firstRun("every second week", friday().Location(), friday())
+	if err != nil || !next.Equal(friday().AddDate(0, 0, 14)) {
+		t.Errorf("it first fires at %s: %v", next, err)
+	}
+}

@@ -89,11 +89,17 @@ func setRepetition(s *core.Schedule, given string, now time.Time) error {
 		s.Cron, s.Start, s.Until = "", time.Time{}, time.Time{}
 		return nil
 	}
+	if strings.HasPrefix(s.Cron, intervalPrefix) && s.ID != 0 {
+		s.Start = time.Time{} // it only anchored the interval
+	}
 	if line, ok := cronOf(given); ok {
 		s.Cron = line
 		return nil
 	}
 	length, minutes := cutTime(strings.TrimPrefix(strings.TrimPrefix(given, "@"), intervalPrefix))
+	if unit, ordinal := strings.CutPrefix(length, "second "); ordinal { // "every second week" is not a week and a second
+		length = "other " + unit
+	}
 	if sp, ok := parseSpan(length); ok {
 		if sp.longest() < time.Minute {
 			return core.Invalidf("a schedule repeats once a minute at most")
@@ -108,9 +114,6 @@ func setRepetition(s *core.Schedule, given string, now time.Time) error {
 	}
 	if _, err := parseCron(given); err != nil {
 		return err
-	}
-	if strings.HasPrefix(s.Cron, intervalPrefix) && s.ID != 0 {
-		s.Start = time.Time{} // it only anchored the interval
 	}
 	s.Cron = strings.ToUpper(given)
 	return checkMeaning(given)
