@@ -3,7 +3,9 @@ package shell
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"superagent/internal/core"
@@ -130,8 +132,7 @@ func (r reach) lacking(command machine.Command, o job.Outcome, grants []core.Gra
 	for _, s := range r.secrets {
 		granted := slices.ContainsFunc(grants, func(g core.Grant) bool { return g.Power == secret(s.Name) })
 		aboutHost := slices.ContainsFunc(s.Hosts, func(host string) bool {
-			name, _, _ := strings.Cut(strings.TrimPrefix(host, "*."), ":")
-			return strings.Contains(command.Script+o.Text, name) && (o.Code != 0 || strings.Contains(o.Text, name))
+			return mentionsHost(o.Text, host) || (o.Code != 0 && mentionsHost(command.Script, host))
 		})
 		missed := aboutHost || (o.Code != 0 && (granted || text.HasWord(o.Text, s.Name)))
 		if !missed || slices.Contains(command.Secrets, s.Name) {
@@ -144,4 +145,21 @@ func (r reach) lacking(command machine.Command, o job.Outcome, grants []core.Gra
 		hints += ".]"
 	}
 	return hints
+}
+
+// mentionsHost reports whether a text names a host at a port that its pattern covers. A name with no port stands for
+// the web's, and curl writes "HOST port 8080".
+func mentionsHost(words, host string) bool {
+	pattern, err := machine.ParseHost(host)
+	if err != nil {
+		return false
+	}
+	mention := regexp.MustCompile(regexp.QuoteMeta(strings.TrimPrefix(pattern.Name, "*.")) + `\]?(?:(?::| port )(\d+))?`)
+	coversPort := func(port int) bool { return pattern.Covers(machine.HostPattern{Name: pattern.Name, Port: port}) }
+	return slices.ContainsFunc(mention.FindAllStringSubmatch(words, -1), func(match []string) bool {
+		if port, err := strconv.Atoi(match[1]); err == nil {
+			return coversPort(port)
+		}
+		return coversPort(80) || coversPort(443)
+	})
 }
