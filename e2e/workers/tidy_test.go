@@ -58,6 +58,21 @@ func TestReportedFilesOutliveTheirFolderAndAResumedWorkerIsTold(t *testing.T) {
 	contains(t, h.resume(), "your folder on host is gone", "[A1 A2 A3 A4]")
 }
 
+func TestAFailedTaskKeepsTheFilesThatItNeverCameToReport(t *testing.T) {
+	t.Parallel()
+	_, opts := forge(t, app, "workers: {keep: 100ms, wait: 30s}\n")
+	h := manual(t, opts).begin()
+	h.do(checkout, "is in app/")
+	h.do(Shell(`echo 1 >draft.md; echo 2 >~/.history; echo '*.o' >>app/.git/info/exclude; echo 3 >app/main.o`), "exit 0")
+	folder := h.folder()
+	h.Edit(func(tx *store.Tx) { task.Fail(tx, 1, "The Worker stopped without a result.") })
+	h.Restart()
+	testenv.Until(t, "the folder to go", func() bool { return !exists(folder) })
+	if files := filesOf(h.Agent, "W1"); files["draft.md"] != "1\n" || len(files) != 1 {
+		t.Errorf("the task has %q", files)
+	}
+}
+
 func TestAReportedFileThatIsTooLargeKeepsItsFolder(t *testing.T) {
 	t.Parallel()
 	h := manual(t, Options{Config: "workers: {keep: 100ms, wait: 30s}\n" + Team}).begin()

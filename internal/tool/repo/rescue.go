@@ -78,6 +78,9 @@ func (rs *Repos) rescue(ctx context.Context, f job.Folder, mayStay bool) (r resc
 		}
 	}
 	named := found.named(reports)
+	if f.Of.State == core.Failed && !f.Of.Speculative { // it never came to say which of its files are results
+		named = found.withOwn(named)
+	}
 	files, err := rs.fetchNamed(ctx, f, named)
 	if err != nil {
 		return r, err
@@ -107,6 +110,9 @@ func some(paths []string) string {
 // reportsOf joins all that a task told people, also before it was last resumed.
 func reportsOf(snap *store.Snapshot, t core.Task) string {
 	texts := []string{t.Result}
+	for _, e := range snap.Exchanges(t.ID) { // a coding agent's earlier results are no calls in its transcript
+		texts = append(texts, e.Text)
+	}
 	for _, o := range snap.TaskOutgoing(t.ID, everything) {
 		if o.Session != 0 { // a notice by code may list the very files in question
 			texts = append(texts, o.Text)

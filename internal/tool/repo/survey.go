@@ -52,9 +52,10 @@ place() (
 
 // survey is what that script found. Paths start with "./", "~/" or "/tmp/".
 type survey struct {
-	unpushed []string
-	loose    []string        // the files that no clean repository tracks
-	tracked  map[string]bool // the folders that hold any that one does
+	repositories []string
+	unpushed     []string        // those of them that hold work found nowhere else
+	loose        []string        // the files that no clean repository tracks
+	tracked      map[string]bool // the folders that hold any that one does
 }
 
 func parseSurvey(listing string) survey {
@@ -68,10 +69,12 @@ func parseSurvey(listing string) survey {
 			place = rest
 		case '.':
 			files[place+rest] = true
-		case '!':
-			s.unpushed = append(s.unpushed, place+strings.TrimPrefix(rest, "."))
-		case '@':
+		case '!', '@':
 			repository = place + strings.TrimPrefix(rest, ".")
+			s.repositories = append(s.repositories, repository)
+			if mark == '!' {
+				s.unpushed = append(s.unpushed, repository)
+			}
 		case '=':
 			file := repository + "/" + rest
 			delete(files, file)
@@ -89,6 +92,18 @@ func parent(file string) string { return file[:max(strings.LastIndex(file, "/"),
 
 // depth counts the folders between a path and its place.
 func depth(file string) int { return strings.Count(strings.TrimPrefix(file, "/"), "/") - 1 }
+
+// withOwn adds to some files all others that lie in the task's own folder, outside any repository.
+func (s survey) withOwn(files []string) []string {
+	all := slices.Clone(files)
+	for _, file := range s.loose {
+		inRepository := slices.ContainsFunc(s.repositories, func(top string) bool { return strings.HasPrefix(file, top+"/") })
+		if strings.HasPrefix(file, "./") && !inRepository && !slices.Contains(files, file) {
+			all = append(all, file)
+		}
+	}
+	return all
+}
 
 // named lists the loose files that some reports point to, by their own names or by a folder's.
 func (s survey) named(reports string) (files []string) {

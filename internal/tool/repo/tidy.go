@@ -117,7 +117,7 @@ func (r rescued) remark() string {
 	if len(r.saved) == 0 {
 		return ""
 	}
-	return fmt.Sprintf(". The files that you reported are kept as the attachments %v", r.saved)
+	return fmt.Sprintf(". Your results are kept as the attachments %v", r.saved)
 }
 
 // tell gives a task's person news of its folder. Work that nobody asked for keeps quiet, unless it has spoken.
