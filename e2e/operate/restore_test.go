@@ -200,6 +200,29 @@ func TestARestoreOverANewerDatabaseUndoesNoRemovalAndNoForgetting(t *testing.T) 
 	}
 }
 
+func TestARestoreBringsBackNoSecretAndNoHostThatWasRemovedSince(t *testing.T) {
+	for kind, database := range databases(t) {
+		t.Run(kind, func(t *testing.T) {
+			a := Start(t, Options{Database: database(), Script: Script{Router: pong}})
+			set := func(name string, hosts ...string) {
+				Post[api.None](a, "/v1/secrets", machine.Secret{Name: name, Value: "the-real-value", Hosts: hosts})
+			}
+			set("LEAKED", "example.com")
+			set("DEPLOY", "kept.example.com", "dropped.example.com")
+			a.Await("pong to " + string(a.Ask("priya", "ping")))
+			file := backUp(t, a)
+
+			a.Run("secrets", "remove", "LEAKED")
+			set("DEPLOY", "kept.example.com", "added.example.com")
+			set("LATER", "example.com")
+			has(t, restore(a, file), "stay removed: LEAKED.")
+			listed := a.Run("secrets")
+			has(t, listed, "DEPLOY", "kept.example.com")
+			lacks(t, listed, "LEAKED", "LATER", "dropped.example.com", "added.example.com")
+		})
+	}
+}
+
 // inMidAir gives an agent with a payment and a reminder that are due, a message to answer, and a backup of that.
 func inMidAir(t *testing.T) (a *Agent, file string) {
 	a = Start(t, Options{Script: Script{Router: func(i Item) Calls {

@@ -34,6 +34,7 @@ func (c *cli) restore() *cobra.Command {
 			Config:       c.data.Config(c.configFlag),
 			Load:         func(path string) (*config.Config, error) { return config.Load(path, app.Kinds, c.getenv) },
 			OpenPostgres: c.openPostgres,
+			Getenv:       c.getenv,
 		})
 		if report.Replaced != "" {
 			say("What was there before is in %s; delete that when you are content.", report.Replaced)

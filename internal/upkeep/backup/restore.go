@@ -3,7 +3,6 @@ package backup
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -17,8 +16,6 @@ import (
 	"superagent/internal/install/datadir"
 	"superagent/internal/outbox"
 	"superagent/internal/state/people"
-	"superagent/internal/state/secret"
-	"superagent/internal/state/secret/vault"
 	"superagent/internal/store"
 	"superagent/internal/upkeep/forget"
 )
@@ -32,6 +29,8 @@ type Target struct {
 	Load func(path string) (*config.Config, error)
 	// OpenPostgres opens the database that a configuration names.
 	OpenPostgres func(*config.Config) (*store.DB, error)
+	// Getenv finds the key of the secrets that are stored there.
+	Getenv func(string) string
 }
 
 // Report is what a restore did.
@@ -233,28 +232,6 @@ func (r *restore) revise(ctx context.Context, db *store.DB, former *store.Snapsh
 func jump(rows int64, age time.Duration) int64 {
 	const least, longest = 100_000, 10 * 365 * 24 * time.Hour
 	return least + rows + int64(min(max(age, 0), longest).Seconds())
-}
-
-// moveSecrets puts the sealed secrets where the target keeps them: in the table for PostgreSQL, and in a
-// file for SQLite. A node's data folder may still have the file from before it was one, so the table wins.
-func (r *restore) moveSecrets(tx *store.Tx) error {
-	sealed, err := base64.StdEncoding.DecodeString(tx.Vault())
-	if err == nil && tx.Vault() == "" {
-		sealed, err = vault.Folder(r.scratch).Load()
-	}
-	if err != nil || len(sealed) == 0 {
-		return err
-	}
-	if r.postgres != nil {
-		r.remark("The stored secrets need their key: give every node your copy of it in %s.", vault.KeyVariable)
-		secret.Seal(tx, sealed)
-		return os.RemoveAll(r.path(Sealed))
-	}
-	if r.Data.Read("secrets.key") == "" {
-		r.remark("The stored secrets need their key: put your copy of secrets.key in the data folder before you start.")
-	}
-	tx.SetVault("")
-	return vault.Folder(r.scratch).Change(func([]byte) ([]byte, error) { return sealed, nil })
 }
 
 // install moves what is here to a folder of its own, and the backup's files into its place.
