@@ -156,7 +156,7 @@ func TestTheRoutersRequestWithAMailboxAndACalendar(t *testing.T) {
 	w.start(watched+diary, answering)
 	w.dm("hello")
 	size := len(w.Heard("router", "hello").Raw)
-	if t.Logf("the Router's request for a greeting has %d bytes", size); size > 12_000 {
-		t.Error("that is more than 12,000")
+	if t.Logf("the Router's request for a greeting has %d bytes", size); size > 11_000 {
+		t.Error("that is more than 11,000")
 	}
 }

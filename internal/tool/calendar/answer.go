@@ -21,8 +21,8 @@ import (
 
 type answerArgs struct {
 	Entry  core.EntryID `json:"entry"`
-	Answer string       `json:"answer" jsonschema:"accept, decline or tentative"`
-	Text   string       `json:"text,omitempty" jsonschema:"a note to the organizer"`
+	Answer string       `json:"answer"`
+	Text   string       `json:"text,omitempty"`
 }
 
 func (a answerArgs) answer() ical.Answer {

@@ -22,20 +22,22 @@ type Tools struct {
 	Mask    func(string) string
 }
 
-// Kit offers no tool without a calendar, and none that writes without one to write to.
+// Kit offers no tool without a calendar, and none that writes without one to write to. Every request of the Router's
+// carries these tools, so their arguments are explained in the descriptions, which takes fewer bytes than in the schemas.
 func (a *Tools) Kit() session.Kit {
 	once := job.Options{Origins: core.FromMember}
 	repeatable := job.Options{Origins: core.FromMember, Repeatable: true}
 	reading := []session.Tool{
 		listTool,
 		findTool,
-		session.Outside("answer_invitation", "Answer an invitation: tell its organizer, and update the calendar.",
+		session.Outside("answer_invitation", "Answer accept, decline or tentative, with text for the organizer.",
 			a.planAnswer, a.answer, repeatable),
 	}
 	writing := []session.Tool{
-		session.Outside("create_event", "Add an event to the calendar.", planCreate, a.create, repeatable),
-		session.Outside("change_event", "Move, rename or cancel an event, or invite more people.", planChange, a.change,
-			once),
+		session.Outside("create_event",
+			"A start with no time is all day. repeat is an RRULE, invite adds addresses or names, source is the message behind it.",
+			planCreate, a.create, repeatable),
+		session.Outside("change_event", "In a series, on is the occurrence's day, or all.", planChange, a.change, once),
 	}
 	tools := func() []session.Tool {
 		all := meeting.Calendars(a.Config.Load())

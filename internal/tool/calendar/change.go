@@ -18,7 +18,7 @@ import (
 
 type changeArgs struct {
 	Entry core.EntryID `json:"entry"`
-	On    string       `json:"on,omitempty" jsonschema:"in a series: the occurrence's day, or all"`
+	On    string       `json:"on,omitempty"`
 	Title string       `json:"title,omitempty"`
 	Start string       `json:"start,omitempty"`
 	details

@@ -19,8 +19,8 @@ import (
 const maxListed = 100
 
 type stretch struct {
-	From string `json:"from" jsonschema:"2026-11-20 or 2026-11-20T14:30, in the person's zone"`
-	To   string `json:"to,omitempty" jsonschema:"the last day, or a time"`
+	From string `json:"from"`
+	To   string `json:"to,omitempty"`
 }
 
 func (s stretch) read(zone *time.Location) (from, to time.Time, err error) {
@@ -51,7 +51,8 @@ func looking(c *session.Call, s stretch, show func(from, to time.Time, all []mem
 	}), err
 }
 
-var listTool = session.Define("list_events", "List calendar entries, and which of them clash.",
+var listTool = session.Define("list_events",
+	"List events and clashes. Calendar times are 2026-11-20[T14:30] in their zone; a last day is included.",
 	func(c *session.Call, s stretch) (session.Plan, error) {
 		return looking(c, s, func(_, _ time.Time, all []memory.Meeting) string {
 			return cmp.Or(listed(c, "EVENTS", all), "The calendar has nothing then.")
@@ -79,11 +80,11 @@ func listed(c *session.Call, title string, all []memory.Meeting) string {
 
 type findArgs struct {
 	stretch
-	Minutes int `json:"minutes,omitempty" jsonschema:"the shortest gap of use; 30 unless given"`
+	Minutes int `json:"minutes,omitempty"`
 }
 
 var findTool = session.Define("find_time",
-	"Show what conflicts with a time and what is free in it. Whole days mean 9:00 to 18:00.",
+	"Show conflicts, and free gaps of at least minutes (30). Whole days mean 9:00 to 18:00.",
 	func(c *session.Call, a findArgs) (session.Plan, error) {
 		return looking(c, a.stretch, func(from, to time.Time, all []memory.Meeting) string {
 			busy := slices.DeleteFunc(all, func(m memory.Meeting) bool { return !m.Busy() })

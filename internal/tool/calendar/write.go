@@ -26,11 +26,11 @@ const patience = 20 * time.Second
 
 // details are what both tools can set.
 type details struct {
-	End         string   `json:"end,omitempty" jsonschema:"a time, or the last day"`
+	End         string   `json:"end,omitempty"`
 	Location    string   `json:"location,omitempty"`
 	Description string   `json:"description,omitempty"`
-	Repeat      string   `json:"repeat,omitempty" jsonschema:"an RRULE"`
-	Invite      []string `json:"invite,omitempty" jsonschema:"addresses, or names from their mail"`
+	Repeat      string   `json:"repeat,omitempty"`
+	Invite      []string `json:"invite,omitempty"`
 }
 
 // change reads a call's arguments. Without an end, the event is as long as it was.
@@ -138,9 +138,9 @@ func (a *Tools) load(ctx context.Context, r job.Run, id core.EntryID) (e core.En
 
 type createArgs struct {
 	Title string `json:"title"`
-	Start string `json:"start" jsonschema:"a time, or a day for all day"`
+	Start string `json:"start"`
 	details
-	Source   core.TriggerID `json:"source,omitzero" jsonschema:"the message that it comes from"`
+	Source   core.TriggerID `json:"source,omitzero"`
 	Calendar string         `json:"calendar,omitempty"`
 }
 

@@ -24,7 +24,7 @@ const (
 
 type fileArgs struct {
 	Mails  []core.TriggerID `json:"mails"`
-	Mark   channel.Mark     `json:"mark,omitempty" jsonschema:"read, unread, flagged, unflagged, or done if it needs no answer"`
+	Mark   channel.Mark     `json:"mark,omitempty"`
 	Folder string           `json:"folder,omitempty"`
 }
 

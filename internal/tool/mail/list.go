@@ -22,12 +22,12 @@ import (
 const listed = 40
 
 type listArgs struct {
-	Since      string         `json:"since,omitempty" jsonschema:"a day or a time"`
+	Since      string         `json:"since,omitempty"`
 	Before     string         `json:"before,omitempty"`
 	From       string         `json:"from,omitempty"`
 	Unanswered bool           `json:"unanswered,omitempty"`
 	Sent       bool           `json:"sent,omitempty"`
-	For        core.TriggerID `json:"for,omitzero" jsonschema:"the event that needs it"`
+	For        core.TriggerID `json:"for,omitzero"`
 }
 
 // listing is the mail as it was read before the commit.
@@ -37,7 +37,7 @@ type listing struct {
 	guests core.Ref
 }
 
-var listTool = session.Loading("list_mail", "List their mail, newest first.",
+var listTool = session.Loading("list_mail", "List their mail, newest first. since is a day or time; for is the event that needs it.",
 	func(ctx context.Context, l session.Loader, a listArgs) (found listing, err error) {
 		err = l.Read(ctx, func(c *session.Call) (err error) {
 			found, err = list(c, a)

@@ -21,7 +21,8 @@ type Tools struct {
 
 // Kit offers no tool without a mailbox, and none that lists or files without a person's own.
 func (m *Tools) Kit() session.Kit {
-	fileTool := session.Outside("file_mail", "Mark mails, or move them to a folder.", planFile, m.file,
+	fileTool := session.Outside("file_mail",
+		"Move mails, or mark them read, unread, flagged, unflagged or done (needs no answer).", planFile, m.file,
 		job.Options{Origins: core.FromMember, Repeatable: true})
 	tools := func() (all []session.Tool) {
 		for _, ch := range mailbox.All(m.Config.Load()) {

@@ -18,18 +18,19 @@ import (
 
 type writeArgs struct {
 	Text    string              `json:"text"`
-	To      []string            `json:"to,omitempty" jsonschema:"addresses, or names from their mail"`
+	To      []string            `json:"to,omitempty"`
 	Cc      []string            `json:"cc,omitempty"`
 	Subject string              `json:"subject,omitempty"`
-	Reply   core.TriggerID      `json:"reply,omitzero" jsonschema:"answer this mail's sender"`
-	All     bool                `json:"all,omitempty" jsonschema:"and its other recipients"`
+	Reply   core.TriggerID      `json:"reply,omitzero"`
+	All     bool                `json:"all,omitempty"`
 	Forward core.TriggerID      `json:"forward,omitzero"`
 	Files   []core.AttachmentID `json:"files,omitempty"`
 	Draft   bool                `json:"draft,omitempty"`
-	From    string              `json:"from,omitempty" jsonschema:"the channel, if not their own"`
+	From    string              `json:"from,omitempty"`
 }
 
-var writeTool = session.Define("mail", "Write a mail in their name. Code adds the signature and the quote.", planWrite)
+var writeTool = session.Define("mail", "Write a mail in their name, to addresses or names; code adds signature and quote. "+
+	"reply and forward take a mail's ID, all replies to all, from is a channel if not their own.", planWrite)
 
 func planWrite(c *session.Call, a writeArgs) (session.Plan, error) {
 	to, err := a.target(c)
