@@ -59,11 +59,8 @@ func (a Agent) Run(ctx context.Context) error {
 func (a Agent) dial(ctx context.Context) (*websocket.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	ws, response, err := websocket.Dial(
-		ctx,
-		a.Identity.URL+connectPath,
-		&websocket.DialOptions{HTTPClient: client(), HTTPHeader: a.Identity.sign(http.Header{})},
-	)
+	ws, response, err := websocket.Dial(ctx, a.Identity.URL+connectPath,
+		&websocket.DialOptions{HTTPClient: client(), HTTPHeader: a.Identity.sign(http.Header{})})
 	if err != nil && response != nil && response.Body != nil {
 		err = problemIn(response)
 	}
@@ -97,9 +94,8 @@ func (a Agent) serve(ctx context.Context) (wasUp bool, err error) {
 		select {
 		case slots <- struct{}{}:
 		default:
-			_ = s.send(
-				frame{ID: f.ID, Reply: &reply{Error: "this machine has too many calls under way; try again later"}},
-			) // a failure ends the loop
+			busy := reply{Error: "this machine has too many calls under way; try again later"}
+			_ = s.send(frame{ID: f.ID, Reply: &busy}) // a failure ends the loop
 			continue
 		}
 		ctx, cancel := context.WithCancel(s.ctx)

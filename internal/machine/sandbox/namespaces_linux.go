@@ -49,11 +49,8 @@ func (p Plan) beInit(parent *os.File) error {
 		_ = unix.Setrlimit(unix.RLIMIT_NPROC, &unix.Rlimit{Cur: tasks, Max: tasks})
 	}
 	// Our other threads keep their capabilities, so the job must not be able to trace us.
-	if err := errors.Join(
-		unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0),
-		renounce(p.filter()),
-	); err != nil ||
-		p.Argv == nil {
+	err := errors.Join(unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0), renounce(p.filter()))
+	if err != nil || p.Argv == nil {
 		return err
 	}
 	shell, err := launch(p, Streams{os.Stdin, os.Stdout, os.Stderr})
@@ -188,11 +185,8 @@ func (p Plan) cut() ([]graft, error) {
 var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"}
 
 func detachedCopy(path string, writable bool) (int, error) {
-	fd, err := unix.OpenTree(
-		unix.AT_FDCWD,
-		path,
-		unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE|unix.AT_SYMLINK_NOFOLLOW,
-	)
+	fd, err := unix.OpenTree(unix.AT_FDCWD, path,
+		unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE|unix.AT_SYMLINK_NOFOLLOW)
 	if err != nil {
 		return 0, err
 	}

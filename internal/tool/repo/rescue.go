@@ -7,9 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"mime"
-	"net/http"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -81,6 +78,9 @@ func (rs *Repos) rescue(ctx context.Context, f job.Folder, mayStay bool) (r resc
 		}
 	}
 	named := found.named(reports)
+	if f.Of.State == core.Failed && !f.Of.Speculative { // it never came to say which of its files are results
+		named = found.withOwn(named)
+	}
 	files, err := rs.fetchNamed(ctx, f, named)
 	if err != nil {
 		return r, err
@@ -110,6 +110,9 @@ func some(paths []string) string {
 // reportsOf joins all that a task told people, also before it was last resumed.
 func reportsOf(snap *store.Snapshot, t core.Task) string {
 	texts := []string{t.Result}
+	for _, e := range snap.Exchanges(t.ID) { // a coding agent's earlier results are no calls in its transcript
+		texts = append(texts, e.Text)
+	}
 	for _, o := range snap.TaskOutgoing(t.ID, everything) {
 		if o.Session != 0 { // a notice by code may list the very files in question
 			texts = append(texts, o.Text)
@@ -160,11 +163,7 @@ func (rs *Repos) fetchNamed(ctx context.Context, f job.Folder, paths []string) (
 		if err != nil {
 			return nil, err
 		}
-		file := core.File{Name: text.Valid(path.Base(p)), Type: mime.TypeByExtension(path.Ext(p)), Data: data}
-		if file.Type == "" {
-			file.Type = http.DetectContentType(data)
-		}
-		files = append(files, file)
+		files = append(files, shell.AsFile(p, data))
 	}
 	return files, nil
 }
