@@ -174,8 +174,9 @@ func BenchmarkIdle(b *testing.B) {
 	}
 }
 
+// idle measures once the server has had time to go quiet.
 func idle(b *testing.B, a *Agent) {
-	time.Sleep(time.Second)
+	time.Sleep(7 * time.Second)
 	before := cpu(a)
 	time.Sleep(10 * time.Second)
 	b.ReportMetric(float64((cpu(a) - before).Milliseconds()), "cpu-ms/10s")

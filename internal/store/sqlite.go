@@ -53,5 +53,9 @@ func (db *DB) openSQLite(ctx context.Context, path, journal, synchronous string)
 	if err := migrate(ctx, db.pool, sqliteSchema); err != nil {
 		return fmt.Errorf("opening %s: %w", path, err)
 	}
+	// Migrations fill the page cache, and the driver keeps for good the most memory that it has ever needed at once.
+	if _, err := db.pool.ExecContext(ctx, "PRAGMA shrink_memory"); err != nil {
+		return err
+	}
 	return db.loadFloors(ctx)
 }
