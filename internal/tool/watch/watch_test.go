@@ -3,6 +3,7 @@ package watch_test
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -35,14 +36,18 @@ func (s *site) get(context.Context, string, core.Task, shell.Address) (shell.Dow
 	return shell.Download{File: file, Status: "200", Landed: "https://timber.test/oak"}, nil
 }
 
+// watchNote finds a note only at the start of a line. The Worker is also shown its own report once
+// the Router has passed it on, and must not take that for another note.
+var watchNote = regexp.MustCompile(`(?ms)^(NOTE \[R.*?)^NOW `)
+
 // watching runs a test once a Worker has made some calls. It reports each note that it gets.
 func watching(t *testing.T, page string, calls []Answer, test func(*World, *site)) {
 	s := &site{}
 	s.text.Store(page)
 	steps := Steps(calls...)
 	worker := func(r Request) Answer {
-		if r.Has("NOTE [R") {
-			return Call("report", `{"text": %q}`, r.New[strings.Index(r.New, "NOTE [R"):strings.Index(r.New, "NOW ")])
+		if note := watchNote.FindStringSubmatch(r.New); note != nil {
+			return Call("report", `{"text": %q}`, note[1])
 		}
 		return steps(r)
 	}
@@ -87,7 +92,7 @@ func TestAWatchOutlastsManyChangesAndKeepsQuietHours(t *testing.T) {
 		Want(w, "the messages at night", len(w.Sent("")), 0)
 		w.Pass(5 * 24 * time.Hour)
 		Want(w, "the changes that the Worker heard of", w.Calls(core.WorkerRole, "\n  +Count"), 95)
-		Want(w, "its hearing of the end", w.Calls(core.WorkerRole, "reached its end"), 1)
+		Want(w, "its reports of the end", len(w.Sent("reached its end")), 1)
 	})
 }
 
