@@ -142,3 +142,11 @@ func BenchmarkSplitNestedMarks(b *testing.B) {
 		})
 	}
 }
+
+func TestOnlyAWholeHandleIsNamed(t *testing.T) {
+	for handle, want := range map[string]bool{"@agent_two": true, "@ANN": true, "@agent": false, "": false} {
+		if got := Names("ask @agent_two or @ann", handle); got != want {
+			t.Errorf("Names(%q) = %v, want %v", handle, got, want)
+		}
+	}
+}

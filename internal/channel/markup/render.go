@@ -268,6 +268,9 @@ func Spoken(message string) string { return notSpoken().ReplaceAllString(message
 // Names reports whether a message speaks to a handle such as "@agent", in any case, and not to a
 // longer one that starts with it.
 func Names(message, handle string) bool {
+	if handle == "" {
+		return false
+	}
 	rest := strings.ToLower(Spoken(message))
 	for found := true; found; {
 		_, rest, found = strings.Cut(rest, strings.ToLower(handle))
