@@ -135,7 +135,7 @@ func read(ctx context.Context, f core.File) (s string, scans []int, err error) {
 	out.endLook()
 	s = text.Valid(string(bytes.TrimRight(out.written, " \t\r\n")))
 	if out.full() {
-		s += "\n[the rest of the text is left out: it passes 2 MB]"
+		s += cutNote
 	} else if err != nil {
 		s += fmt.Sprintf("\n[the rest could not be read: %s]", reason(err))
 	}

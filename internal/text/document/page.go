@@ -30,6 +30,9 @@ type look struct {
 	symbol bool // in the Symbol font, where "mg" is drawn as "μg"
 }
 
+// cutNote ends the text of a page that is full.
+const cutNote = "\n[the rest of the text is left out: it passes 2 MB]"
+
 func (p *page) full() bool { return len(p.written) > MaxText-4 }
 
 func (p *page) put(s string) { p.written = append(p.written, text.Head(s, MaxText-len(p.written))...) }

@@ -35,8 +35,8 @@ const (
 	someWords = 100
 )
 
-// ReadWebPage reads a file that came from an address, and reports false if it is not HTML. Nothing is left
-// out: a guess at what is the article would lose the price in a box beside it.
+// ReadWebPage reads a file that came from an address, and reports false if it is not HTML. It reads the
+// whole page: a guess at what is the article would lose the price in a box beside it.
 func ReadWebPage(f core.File, address string) (WebPage, bool) {
 	if _, media := Sniff(f); media != htmlType {
 		return WebPage{}, false
@@ -45,6 +45,9 @@ func ReadWebPage(f core.File, address string) (WebPage, bool) {
 	s.base, _ = url.Parse(address)
 	readSite(f, &s.content, s)
 	p := WebPage{Content: text.Valid(string(s.content.written)), Menus: text.Valid(string(s.menus.written))}
+	if s.content.full() || s.menus.full() {
+		p.Content += cutNote
+	}
 	words := text.Words(p.Content)
 	p.NeedsBrowser = s.scripted && (words < fewWords || (s.asksForScripts && words < someWords))
 	return p, true

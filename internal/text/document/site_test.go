@@ -1,6 +1,7 @@
 package document
 
 import (
+	"strings"
 	"testing"
 
 	"superagent/internal/core"
@@ -18,5 +19,13 @@ func TestAFetchedPageHasAbsoluteLinksAndItsMenusApart(t *testing.T) {
 		if !ok || got != want {
 			t.Errorf("%s:\ngot  %#v\nwant %#v", source, got, want)
 		}
+	}
+}
+
+func TestAFetchedPageThatIsCutSaysSo(t *testing.T) {
+	source := strings.Repeat("<p>"+strings.Repeat("word ", 200), MaxText/900)
+	got, _ := ReadWebPage(core.File{Name: "page.html", Type: "text/html", Data: []byte(source)}, "https://t.test/")
+	if !strings.HasSuffix(got.Content, "passes 2 MB]") {
+		t.Errorf("a page of %d bytes gave %d bytes and no note", len(source), len(got.Content))
 	}
 }
