@@ -62,6 +62,20 @@ func TestADroppedLinkResumesAndALostSessionCatchesUp(t *testing.T) {
 	}
 }
 
+func TestTheBotAsksAboutMembersOnlyWhenItMay(t *testing.T) {
+	const messageContent = 1 << 19
+	for flags, want := range map[int64]bool{messageContent: false, messageContent | 1<<14: true, messageContent | 1<<15: true} {
+		var f *fake
+		r := service(&f).Rig(t)
+		f.flags.Store(flags)
+		r.Up()
+		r.Hear(ct.Post{Room: ct.Team, Text: "anyone?"})
+		if got := sdk.Intent(f.intents.Load())&sdk.IntentGuildMembers != 0; got != want {
+			t.Errorf("with the flags %b, asking about members = %v, want %v", flags, got, want)
+		}
+	}
+}
+
 func TestACrashLoopStopsShortOfTheLoginLimit(t *testing.T) {
 	var f *fake
 	r := service(&f).Rig(t)

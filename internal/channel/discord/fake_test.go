@@ -20,6 +20,9 @@ type fake struct {
 	*ct.World
 	logins atomic.Int32
 	forget atomic.Bool // sessions cannot be resumed
+
+	flags   atomic.Int64 // of the application
+	intents atomic.Int64 // of the last login
 }
 
 func newFake(t *testing.T) *fake {
@@ -47,6 +50,7 @@ func newFake(t *testing.T) *fake {
 	fixed("GET /users/@me/guilds", []ct.Object{{"id": "1"}})
 	fixed("GET /guilds/1/threads/active", ct.Object{})
 	fixed("POST /interactions/{id}/{token}/callback", nil)
+	api("GET /applications/@me", func(*http.Request, string) (int, any) { return 200, ct.Object{"flags": f.flags.Load()} })
 	api("GET /gateway/bot", func(*http.Request, string) (int, any) {
 		return 200, ct.Object{
 			"url":                 f.socketURL(),
@@ -184,8 +188,9 @@ func (f *fake) socket(w http.ResponseWriter, r *http.Request) {
 		var q struct {
 			Op int
 			D  struct {
-				Token string
-				Seq   int
+				Token   string
+				Seq     int
+				Intents int64
 			}
 		}
 		_ = json.Unmarshal(data, &q) // a heartbeat's d is a number
@@ -199,6 +204,7 @@ func (f *fake) socket(w http.ResponseWriter, r *http.Request) {
 			_ = peer.Close(4004, "Authentication failed")
 		case q.Op == 2:
 			f.logins.Add(1)
+			f.intents.Store(q.D.Intents)
 			peer.Send(
 				ct.Object{"op": 0, "s": now, "t": "READY", "d": ct.Object{"session_id": "s", "resume_gateway_url": f.socketURL()}},
 			)

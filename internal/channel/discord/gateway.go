@@ -23,7 +23,7 @@ const (
 	opDispatch, opHeartbeat, opIdentify, opResume = 0, 1, 2, 6
 	opReconnect, opInvalidSession, opHello        = 7, 9, 10
 
-	intents = sdk.IntentGuilds | sdk.IntentGuildMessages | sdk.IntentGuildMessageReactions |
+	baseIntents = sdk.IntentGuilds | sdk.IntentGuildMessages | sdk.IntentGuildMessageReactions |
 		sdk.IntentDirectMessages | sdk.IntentDirectMessageReactions | sdk.IntentMessageContent
 )
 
@@ -77,11 +77,32 @@ func (b *bot) address(ctx context.Context) (string, error) {
 	return gateway.URL, err
 }
 
+// intents are the kinds of event to ask for. Discord says who leaves a thread only to a bot that asks
+// about members, but hangs up on one that asks without Server Members Intent switched on.
+func (b *bot) intents(ctx context.Context) (sdk.Intent, error) {
+	const membersAllowed = 1<<14 | 1<<15 // for a verified app, and for any other
+	app, err := get[struct{ Flags uint64 }](ctx, b, "the bot's application", "/applications/@me")
+	if err != nil && !chatkit.Lasting(err) {
+		return 0, err
+	}
+	if app.Flags&membersAllowed == 0 {
+		return baseIntents, nil
+	}
+	return baseIntents | sdk.IntentGuildMembers, nil
+}
+
 // listen serves one socket, and returns nil when Discord asks for a new one.
 func (b *bot) listen(ctx context.Context) error {
 	address, err := b.address(ctx)
 	if err != nil {
 		return err
+	}
+	var intents sdk.Intent
+	if b.session.ID == "" { // a resumed session keeps the ones that it had
+		intents, err = b.intents(ctx)
+		if err != nil {
+			return err
+		}
 	}
 	mark, err := b.Mark(ctx)
 	if err != nil {
@@ -120,14 +141,8 @@ func (b *bot) listen(ctx context.Context) error {
 			if b.session.ID != "" {
 				send(opResume, chatkit.Object{"token": b.token, "session_id": b.session.ID, "seq": b.stored.Load()})
 			} else {
-				send(
-					opIdentify,
-					chatkit.Object{
-						"token":      b.token,
-						"intents":    intents,
-						"properties": chatkit.Object{"os": "linux", "browser": "superagent", "device": "superagent"},
-					},
-				)
+				client := chatkit.Object{"os": "linux", "browser": "superagent", "device": "superagent"}
+				send(opIdentify, chatkit.Object{"token": b.token, "intents": intents, "properties": client})
 			}
 		case opHeartbeat:
 			beat()
