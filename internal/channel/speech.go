@@ -2,7 +2,8 @@ package channel
 
 import (
 	"errors"
-	"net/url"
+
+	"superagent/internal/text"
 )
 
 // Speech is an OpenAI-compatible endpoint that transcribes voice notes.
@@ -18,11 +19,9 @@ func (s Speech) Check() error {
 		return nil
 	}
 	var mistakes []error
-	address, err := url.Parse(s.URL)
-	web := err == nil && address.Host != "" && (address.Scheme == "http" || address.Scheme == "https")
 	if s.URL == "" {
 		mistakes = append(mistakes, errors.New("speech.url is missing: give the endpoint's address, up to /v1"))
-	} else if !web {
+	} else if !text.IsWebURL(s.URL) {
 		mistakes = append(mistakes, errors.New("speech.url must be an address that starts with https:// or http://"))
 	}
 	if s.Name == "" {

@@ -13,6 +13,7 @@ import (
 	"superagent/internal/core"
 	"superagent/internal/machine"
 	"superagent/internal/model"
+	"superagent/internal/text"
 	"superagent/internal/text/yamlfile"
 )
 
@@ -27,8 +28,8 @@ func (d *decoder) at(path, format string, args ...any) {
 // all records each line of a joined error.
 func (d *decoder) all(path, what string, err error) {
 	if err != nil {
-		for text := range strings.Lines(err.Error()) {
-			d.at(path, "%s: %s", what, strings.TrimSpace(text))
+		for line := range strings.Lines(err.Error()) {
+			d.at(path, "%s: %s", what, strings.TrimSpace(line))
 		}
 	}
 }
@@ -101,10 +102,7 @@ func (d *decoder) check(c *Config) {
 }
 
 func (d *decoder) checkURL(path, address string) {
-	if u, err := url.Parse(
-		address,
-	); address != "" &&
-		(err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+	if address != "" && !text.IsWebURL(address) {
 		d.at(path, "%s must start with http:// or https:// and name a host", yamlfile.LastKey(path))
 	}
 }

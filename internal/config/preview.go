@@ -3,9 +3,10 @@ package config
 import (
 	"cmp"
 	"errors"
-	"net"
 	"net/url"
 	"strings"
+
+	"superagent/internal/text"
 )
 
 // ErrNoPreviews says why a server gives no previews.
@@ -19,7 +20,7 @@ func (c *Config) PreviewOrigin(name, panel string) (string, error) {
 		return strings.TrimRight(strings.Replace(c.PreviewURL, "*", name, 1), "/"), nil
 	}
 	u, err := url.Parse(panel)
-	if err != nil || (u.Hostname() != "localhost" && !net.ParseIP(u.Hostname()).IsLoopback()) {
+	if err != nil || !text.IsLoopback(u.Hostname()) {
 		return "", ErrNoPreviews
 	}
 	return strings.TrimSuffix(u.Scheme+"://"+name+".localhost:"+u.Port(), ":"), nil

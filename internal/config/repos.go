@@ -2,12 +2,12 @@ package config
 
 import (
 	"maps"
-	"net"
 	"net/url"
 	"slices"
 	"strings"
 
 	"superagent/internal/core"
+	"superagent/internal/text"
 )
 
 // Repo is what a repository needs before work on it can begin. With a URL it is a plain git repository, which
@@ -84,14 +84,13 @@ func (d *decoder) checkPlainRepo(c *Config, name string, repo Repo) {
 	}
 	d.checkVariable(path+".token_env", repo.TokenEnv)
 	u, err := url.Parse(repo.URL)
-	if err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
+	if err != nil || !text.IsWebURL(repo.URL) {
 		d.at(path+".url", "url must start with https://; SSH and local paths are not supported")
 		return
 	}
-	loopback := u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
 	if _, hasPassword := u.User.Password(); hasPassword {
 		d.at(path+".url", "url must hold no password; put that in the variable that token_env names")
-	} else if u.Scheme == "http" && repo.TokenEnv != "" && !loopback {
+	} else if u.Scheme == "http" && repo.TokenEnv != "" && !text.IsLoopback(u.Hostname()) {
 		d.at(path+".url", "the token would cross the network unencrypted; use https://")
 	}
 }

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"net"
 	"net/url"
 	"slices"
 	"strings"
@@ -54,6 +55,15 @@ func Address(word string) string {
 	}
 	return address
 }
+
+// IsWebURL reports whether an address starts with http:// or https:// and names a host.
+func IsWebURL(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+}
+
+// IsLoopback reports whether a host is this machine.
+func IsLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
 // HasWord reports whether a name stands in a text by itself, and not as a part of a longer one.
 func HasWord(s, name string) bool {

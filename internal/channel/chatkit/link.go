@@ -7,12 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
 
 	"superagent/internal/channel"
+	"superagent/internal/text"
 )
 
 // Link is one channel's side of its connection to a service.
@@ -101,10 +101,7 @@ func (l *Link) Skip(err error) {
 
 // CheckURL is the mistake in an optional address, if there is one.
 func CheckURL(key, value string) error {
-	if u, err := url.Parse(
-		value,
-	); value != "" &&
-		(err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+	if value != "" && !text.IsWebURL(value) {
 		return fmt.Errorf("%s must be an address that starts with https:// or http://", key)
 	}
 	return nil

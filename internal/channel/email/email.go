@@ -21,6 +21,7 @@ import (
 	"superagent/internal/channel"
 	"superagent/internal/channel/chatkit"
 	"superagent/internal/channel/oauth"
+	"superagent/internal/text"
 )
 
 // Kind is `kind: email`.
@@ -159,7 +160,7 @@ func serverOf(protocol, address string) (server, error) {
 		implicit: u.Scheme == protocol+"s",
 		plain:    u.Scheme == protocol+"+plain",
 	}
-	if s.plain && !oauth.Loopback(s.host) {
+	if s.plain && !text.IsLoopback(s.host) {
 		return s, fmt.Errorf("%s+plain has no encryption, and is only for a server on this machine", protocol)
 	}
 	return s, nil

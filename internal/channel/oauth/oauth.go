@@ -12,7 +12,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"net"
 	"net/url"
 	"sync"
 	"time"
@@ -20,6 +19,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"superagent/internal/channel/chatkit"
+	"superagent/internal/text"
 )
 
 // Settings are the `oauth` key of a channel.
@@ -57,14 +57,11 @@ func (s *Settings) Check() error {
 
 // CheckURL is the mistake in an optional address that is sent credentials.
 func CheckURL(key, value string) error {
-	if u, err := url.Parse(value); err == nil && u.Scheme == "http" && !Loopback(u.Hostname()) {
+	if u, err := url.Parse(value); err == nil && u.Scheme == "http" && !text.IsLoopback(u.Hostname()) {
 		return fmt.Errorf("%s must start with https://, since credentials are sent there", key)
 	}
 	return chatkit.CheckURL(key, value)
 }
-
-// Loopback reports whether a host is this machine, where a credential needs no TLS.
-func Loopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
 // Source gives access tokens.
 type Source struct {

@@ -11,12 +11,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"strconv"
 	"time"
 
 	"superagent/internal/channel"
 	"superagent/internal/core"
+	"superagent/internal/text"
 )
 
 // Kind is `kind: webhook`.
@@ -30,10 +30,7 @@ type settings struct {
 }
 
 func (s *settings) Check() error {
-	if u, err := url.Parse(
-		s.ReplyURL,
-	); s.ReplyURL != "" &&
-		(err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+	if s.ReplyURL != "" && !text.IsWebURL(s.ReplyURL) {
 		return errors.New("reply_url must start with http:// or https:// and name a host")
 	}
 	return nil
