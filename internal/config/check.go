@@ -36,21 +36,7 @@ func (d *decoder) all(path, what string, err error) {
 
 // check finds what is wrong beyond spelling, and fills in the defaults that depend on other keys.
 func (d *decoder) check(c *Config) {
-	if u, err := url.Parse(
-		c.Database,
-	); c.Database != "" &&
-		(err != nil || u.Scheme != "postgres" && u.Scheme != "postgresql") {
-		d.at("database", "database must look like postgres://USER@HOST/NAME; leave it out for SQLite")
-	}
-	d.checkURL("s3.url", c.S3.URL)
-	if (c.S3.URL == "") != (c.S3.Bucket == "") {
-		d.at("s3", "s3 needs both \"url\" and \"bucket\"")
-	}
-	d.checkVariable("s3.id_env", c.S3.IDEnv)
-	d.checkVariable("s3.key_env", c.S3.KeyEnv)
-	if c.Node.Steps < 1 || c.Node.Steps > 10_000 {
-		d.at("node.steps", "steps must be from 1 to 10000")
-	}
+	d.checkStorage(c)
 	if _, _, err := net.SplitHostPort(c.Listen); err != nil {
 		d.at("listen", "listen must be HOST:PORT, such as %s", DefaultListen)
 	}
@@ -80,15 +66,42 @@ func (d *decoder) check(c *Config) {
 	d.checkPeople(c)
 	d.checkBudgets(c, "budgets", c.Budgets)
 	d.checkSpaces(c)
-	d.checkWork(c)
+	d.checkPools(c)
+	d.checkToolServers(c)
+	d.checkRepos(c)
 	d.checkCoders(c)
 	d.checkAgents(c)
-	d.checkOperations(c)
+	d.checkWatchdog(c)
+	d.checkBackups(c)
+	d.checkURL("traces.url", c.Traces.URL)
+	d.checkVariable("traces.headers_env", c.Traces.HeadersEnv)
 	if name, _, _ := strings.Cut(c.Notify, "/"); c.Notify != "" {
 		if _, ok := c.Channel(name); !ok {
 			d.at("notify", "notify must be CHANNEL/PLACE, and no channel is named %q", name)
 		}
 	}
+	d.checkSecrets(c)
+	d.all("host", "host", c.Host.Check())
+}
+
+func (d *decoder) checkStorage(c *Config) {
+	u, err := url.Parse(c.Database)
+	postgres := err == nil && (u.Scheme == "postgres" || u.Scheme == "postgresql")
+	if c.Database != "" && !postgres {
+		d.at("database", "database must look like postgres://USER@HOST/NAME; leave it out for SQLite")
+	}
+	d.checkURL("s3.url", c.S3.URL)
+	if (c.S3.URL == "") != (c.S3.Bucket == "") {
+		d.at("s3", "s3 needs both \"url\" and \"bucket\"")
+	}
+	d.checkVariable("s3.id_env", c.S3.IDEnv)
+	d.checkVariable("s3.key_env", c.S3.KeyEnv)
+	if c.Node.Steps < 1 || c.Node.Steps > 10_000 {
+		d.at("node.steps", "steps must be from 1 to 10000")
+	}
+}
+
+func (d *decoder) checkSecrets(c *Config) {
 	for i, s := range c.Secrets {
 		path := fmt.Sprint("secrets.", i)
 		d.all(path, "secrets", machine.Secret{Name: s.Name, Hosts: s.Hosts}.Check())
@@ -98,7 +111,16 @@ func (d *decoder) check(c *Config) {
 			d.at("host.env", "env cannot pass on %s, which holds a secret that jobs must not see", c.Secrets[i].Env)
 		}
 	}
-	d.all("host", "host", c.Host.Check())
+}
+
+// checkName checks the name of one entry in a list, and adds it to those that are taken.
+func (d *decoder) checkName(path, kind, name string, taken map[string]bool) {
+	if name == "" || len(name) > 24 || !plain(name, "-") {
+		d.at(path, "each %s needs a \"name\" of 1 to 24 letters, digits and dashes, unlike %.40q", kind, name)
+	} else if taken[name] {
+		d.at(path, "the %s's name %q is taken", kind, name)
+	}
+	taken[name] = true
 }
 
 func (d *decoder) checkURL(path, address string) {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"slices"
 
 	"superagent/internal/core"
@@ -71,6 +72,15 @@ func (s ToolServer) TakesLogin() bool { return s.URL != "" && s.TokenEnv == "" }
 func (s ToolServer) Policy() machine.Policy {
 	return machine.Policy{Sandbox: s.Sandbox, Read: s.Read, Write: s.Write, Network: s.Network, Intranet: s.Intranet,
 		NoRegistries: s.NoRegistries}
+}
+
+func (d *decoder) checkToolServers(c *Config) {
+	taken := map[string]bool{}
+	for i, s := range c.MCP {
+		path := fmt.Sprint("mcp.", i)
+		d.checkName(path, "MCP server", s.Name, taken)
+		d.checkToolServer(path, s)
+	}
 }
 
 func (d *decoder) checkToolServer(path string, s ToolServer) {

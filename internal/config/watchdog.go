@@ -22,7 +22,7 @@ type Traces struct {
 	HeadersEnv string `yaml:"headers_env"` // holds name=value,name=value
 }
 
-func (d *decoder) checkOperations(c *Config) {
+func (d *decoder) checkWatchdog(c *Config) {
 	w := c.Watchdog
 	if w.Every < 10*time.Millisecond {
 		d.at("watchdog.every", "every must be at least 10ms")
@@ -35,7 +35,4 @@ func (d *decoder) checkOperations(c *Config) {
 			d.at("watchdog.alert", "alert must be CHANNEL/PLACE or CHANNEL:ACCOUNT, in a configured channel")
 		}
 	}
-	d.checkBackups(c)
-	d.checkURL("traces.url", c.Traces.URL)
-	d.checkVariable("traces.headers_env", c.Traces.HeadersEnv)
 }
