@@ -6,9 +6,6 @@ package oauth
 import (
 	"cmp"
 	"context"
-	"crypto/aes"
-	"crypto/cipher"
-	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -104,12 +101,9 @@ func (s *Source) Token(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// Sealed under the configured token, so configuring a new one also voids the stored one.
-	key := sha256.Sum256([]byte(s.first))
-	block, _ := aes.NewCipher(key[:])
-	seal, _ := cipher.NewGCMWithRandomNonce(block)
+	sealer := chatkit.Sealer(s.first)
 	sealed, _ := hex.DecodeString(stored)
-	latest, _ := seal.Open(nil, nil, sealed, nil)
+	latest, _ := sealer.Open(nil, nil, sealed, nil)
 	refresh := cmp.Or(string(latest), s.first)
 	token, err := s.config.TokenSource(ctx, &oauth2.Token{RefreshToken: refresh}).Token()
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
@@ -123,11 +117,8 @@ func (s *Source) Token(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("refreshing the OAuth token: %w", err)
 	}
 	if token.RefreshToken != refresh {
-		if err := s.link.Inlet.Save(
-			ctx,
-			stateKey,
-			hex.EncodeToString(seal.Seal(nil, nil, []byte(token.RefreshToken), nil)),
-		); err != nil {
+		sealed = sealer.Seal(nil, nil, []byte(token.RefreshToken), nil)
+		if err := s.link.Inlet.Save(ctx, stateKey, hex.EncodeToString(sealed)); err != nil {
 			return "", err
 		}
 	}

@@ -3,9 +3,6 @@ package x
 import (
 	"cmp"
 	"context"
-	"crypto/aes"
-	"crypto/cipher"
-	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -24,15 +21,6 @@ type grant struct {
 	Until   time.Time `json:"until"`
 }
 
-// sealer encrypts the grant with the token that the operator gave. So a copy of the database does
-// not hold the account, and a new token starts afresh.
-func (a *account) sealer() cipher.AEAD {
-	key := sha256.Sum256([]byte(a.seed))
-	block, _ := aes.NewCipher(key[:]) // the size is right
-	sealer, _ := cipher.NewGCMWithRandomNonce(block)
-	return sealer
-}
-
 const authorize = "authorize the app again. " +
 	"If the channel is already set up, put the new refresh token in the variable that refresh_token_env names and run `superagent reload`"
 
@@ -45,9 +33,10 @@ func (a *account) auth(ctx context.Context, refused string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	sealer := chatkit.Sealer(a.seed)
 	g := grant{Refresh: a.seed}
 	sealed, _ := base64.StdEncoding.DecodeString(cmp.Or(a.unsaved, saved)) // Open refuses what is garbled
-	if plain, err := a.sealer().Open(nil, nil, sealed, nil); err == nil {
+	if plain, err := sealer.Open(nil, nil, sealed, nil); err == nil {
 		if err := json.Unmarshal(plain, &g); err != nil {
 			return "", fmt.Errorf("reading the saved tokens for X: %w", err)
 		}
@@ -76,7 +65,7 @@ func (a *account) auth(ctx context.Context, refused string) (string, error) {
 			return "", err
 		}
 		g.Until = time.Now().Add(time.Duration(g.Seconds) * time.Second)
-		a.unsaved = base64.StdEncoding.EncodeToString(a.sealer().Seal(nil, nil, chatkit.JSON(g).Data, nil))
+		a.unsaved = base64.StdEncoding.EncodeToString(sealer.Seal(nil, nil, chatkit.JSON(g).Data, nil))
 	}
 	if a.unsaved != "" {
 		if err := a.Inlet.Save(ctx, "grant", a.unsaved); err != nil {
