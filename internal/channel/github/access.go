@@ -74,10 +74,8 @@ func (a *api) mint(ctx context.Context, repo string) (token installationToken, e
 		return token, err
 	}
 	var installation gh.Installation
-	if _, err := a.do(
-		ctx,
-		call{method: http.MethodGet, repo: repo, path: "/installation", into: &installation, bearer: proof},
-	); err != nil {
+	_, err = a.do(ctx, call{method: http.MethodGet, repo: repo, path: "/installation", into: &installation, bearer: proof})
+	if err != nil {
 		return token, err
 	}
 	_, name, _ := strings.Cut(repo, "/")
@@ -98,42 +96,21 @@ func (a *api) mint(ctx context.Context, repo string) (token installationToken, e
 // rightsLife is how long someone whose access was taken away can still pass for a member.
 const rightsLife = 5 * time.Minute
 
-// rights remembers who can write where. All of it expires at once, which also bounds its size.
-type rights struct {
-	mu      sync.Mutex
-	expires time.Time
-	writes  map[string]bool
-}
-
 // canWrite asks for the real permission; author_association is none. In doubt the answer is no.
 func (c *Channel) canWrite(ctx context.Context, repo, login string) (writes, unknown bool) {
-	r, key := &c.rights, repo+" "+login
-	r.mu.Lock()
-	if time.Now().After(r.expires) {
-		r.expires = time.Now().Add(rightsLife)
-		r.writes = map[string]bool{}
-	}
-	writes, known := r.writes[key]
-	r.mu.Unlock()
-	if known {
-		return writes, false
-	}
-	ctx, cancel := context.WithTimeout(ctx, lookupTime)
-	defer cancel()
-	var level gh.RepositoryPermissionLevel
-	if err := c.api.get(
-		ctx,
-		repo,
-		"/collaborators/"+url.PathEscape(login)+"/permission",
-		&level,
-	); err != nil &&
-		!refused(err, http.StatusNotFound) {
+	writes, err := c.rights.Get(repo+" "+login, func() (bool, error) {
+		ctx, cancel := context.WithTimeout(ctx, lookupTime)
+		defer cancel()
+		var level gh.RepositoryPermissionLevel
+		err := c.api.get(ctx, repo, "/collaborators/"+url.PathEscape(login)+"/permission", &level)
+		if err != nil && !refused(err, http.StatusNotFound) {
+			return false, err
+		}
+		return level.GetPermission() == "admin" || level.GetPermission() == "write", nil
+	})
+	if err != nil {
 		c.env.Log.Warn("write access is unknown, so the sender is not vouched for", "login", login, "error", err)
 		return false, true
 	}
-	writes = level.GetPermission() == "admin" || level.GetPermission() == "write"
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.writes[key] = writes
 	return writes, false
 }

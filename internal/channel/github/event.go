@@ -270,9 +270,9 @@ func (t thread) closedKey() string { return "closed/" + t.ref() }
 func (t thread) headKey() string   { return "head/" + t.ref() }
 
 func (n *news) closed(t thread, by *gh.User, at time.Time, merged bool) {
-	said := "Closed."
+	said := forgekit.WasClosed
 	if merged {
-		said = "Merged."
+		said = forgekit.WasMerged
 	}
 	e := t.event(core.Closed, fmt.Sprint("closed/", at.Unix()), by, at, said)
 	e.Trusted = e.Author.Self // or our own merge would count as a guest's visit
@@ -282,7 +282,7 @@ func (n *news) closed(t thread, by *gh.User, at time.Time, merged bool) {
 }
 
 func (n *news) reopened(t thread, by *gh.User, at time.Time) {
-	n.add(t.event(core.Updated, fmt.Sprint("reopened/", at.Unix()), by, at, "Reopened."))
+	n.add(t.event(core.Updated, fmt.Sprint("reopened/", at.Unix()), by, at, forgekit.Reopened))
 	n.note(t.closedKey(), "")
 }
 

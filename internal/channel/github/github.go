@@ -23,7 +23,7 @@ import (
 var Kind = channel.Kind{
 	Name:     "github",
 	Style:    channel.Forge,
-	Setups:   setups,
+	Setups:   forgekit.Questions("GITHUB_TOKEN", channel.AskAPIURL),
 	Settings: func() channel.Settings { return new(Settings) },
 }
 
@@ -54,6 +54,9 @@ func (s *Settings) Check() error {
 	return errors.Join(mistakes...)
 }
 
+// Traits implements channel.Settings.
+func (s *Settings) Traits() channel.Traits { return forgekit.Traits(s.Repos, s.PollSeconds) }
+
 // Open implements channel.Settings.
 func (s *Settings) Open(env channel.Env) (channel.Channel, error) {
 	variable := cmp.Or(s.PrivateKeyEnv, s.TokenEnv, "GITHUB_TOKEN")
@@ -66,6 +69,7 @@ func (s *Settings) Open(env channel.Env) (channel.Channel, error) {
 		return nil, fmt.Errorf("api_url: %w", err)
 	}
 	c := &Channel{env: env, api: a, repos: s.Repos, login: s.Login, writers: s.Members == "writers", interval: time.Minute}
+	c.rights.For = rightsLife
 	if s.AppID == 0 {
 		a.token = credential
 	} else {
@@ -96,7 +100,7 @@ type Channel struct {
 	secret     string
 	writers    bool
 	interval   time.Duration
-	rights     rights
+	rights     chatkit.Cache[bool] // who can write where
 	signatures chatkit.Cache[forge.Signature]
 
 	changing sync.Mutex // held from dropTold until its news is stored

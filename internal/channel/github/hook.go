@@ -194,13 +194,13 @@ func (n *news) changed(t thread, action string, by, whom *gh.User, at time.Time)
 		n.reopened(t, by, at)
 		return
 	case action == "ready_for_review":
-		said = "Ready for review."
+		said = forgekit.Ready
 	case action == "converted_to_draft":
 		said = "Converted to a draft."
 	case action == "assigned" && toUs:
-		said = "Assigned this to you."
+		said = forgekit.Assigned
 	case action == "review_requested" && toUs:
-		said = "Asked you for a review."
+		said = forgekit.AskedReview
 	default:
 		return
 	}

@@ -13,6 +13,7 @@ import (
 
 	gh "github.com/google/go-github/v93/github"
 
+	"superagent/internal/channel/forgekit"
 	"superagent/internal/core"
 	"superagent/internal/retry"
 )
@@ -298,7 +299,7 @@ func (r *round) pushes(ctx context.Context) error {
 	r.heads = nil
 	for _, pr := range open {
 		t, sha := r.repo.pull(pr), pr.GetHead().GetSHA()
-		if len(r.heads) < watchedHeads {
+		if len(r.heads) < forgekit.Watched {
 			r.heads = append(r.heads, sha)
 		}
 		if before, at := undated(r.noted(ctx, t.headKey())); before != sha && !pr.GetUpdatedAt().Before(at) {

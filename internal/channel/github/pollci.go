@@ -10,9 +10,6 @@ import (
 	gh "github.com/google/go-github/v93/github"
 )
 
-// watchedHeads bounds the calls of one poll: check runs and statuses are listed only by commit.
-const watchedHeads = 20
-
 // results tells the CI results that no webhook has brought.
 func (p *poller) results(ctx context.Context) error {
 	var runs gh.WorkflowRuns

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	gh "github.com/google/go-github/v93/github"
+
 	"superagent/internal/core"
 )
 

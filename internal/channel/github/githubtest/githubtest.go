@@ -93,9 +93,6 @@ func (s *Server) Hook() (url string) {
 	return url
 }
 
-// SetCloneURL sets what the repository gives as its clone URL.
-func (s *Server) SetCloneURL(url string) { s.locked(func() { s.cloneURL = url }) }
-
 // SetPublic sets the repository's visibility.
 func (s *Server) SetPublic(public bool) { s.locked(func() { s.public = public }) }
 
