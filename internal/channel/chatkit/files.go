@@ -32,7 +32,7 @@ func (l *Link) Attach(ctx context.Context, e *core.Event, a Attachment) {
 	case a.Size > core.MaxFile:
 		err = errTooLarge
 	case len(e.Files) == maxAttachments:
-		err = fmt.Errorf("only %d files of a message are", maxAttachments)
+		err = fmt.Errorf("the limit is %d files to a message", maxAttachments)
 	default:
 		if file.Data, err = a.Fetch(ctx); err != nil && !Lasting(err) {
 			file.Data, err = a.Fetch(ctx)
