@@ -163,12 +163,8 @@ func (d *decoder) checkModel(path string, spec *model.Spec) {
 	spec.API = model.API(strings.ToLower(strings.TrimSpace(string(spec.API))))
 	spec.Kind = d.kinds.Models.Find(spec.API)
 	if spec.API == "" {
-		d.at(
-			path,
-			"the model for %s needs the key \"api\", one of %s",
-			yamlfile.LastKey(path),
-			strings.Join(d.kinds.Models.Names(), ", "),
-		)
+		d.at(path, "the model for %s needs the key \"api\", one of %s",
+			yamlfile.LastKey(path), strings.Join(d.kinds.Models.Names(), ", "))
 	} else if spec.Kind == nil {
 		likely := yamlfile.Suggest(string(spec.API), d.kinds.Models.Names())
 		d.at(path+".api", "api cannot be %.60q; %s", spec.API, likely)

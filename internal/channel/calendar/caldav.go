@@ -56,11 +56,9 @@ func (c *calendar) discover(ctx context.Context) error {
 		if len(found.SupportedComponentSet) > 0 && !slices.Contains(found.SupportedComponentSet, "VEVENT") {
 			continue
 		}
-		if names = append(
-			names,
-			cmp.Or(found.Name, found.Path),
-		); c.Name == "" ||
-			strings.EqualFold(c.Name, names[len(names)-1]) {
+		name := cmp.Or(found.Name, found.Path)
+		names = append(names, name)
+		if c.Name == "" || strings.EqualFold(c.Name, name) {
 			paths = append(paths, found.Path)
 		}
 	}
@@ -79,16 +77,8 @@ type resource struct {
 }
 
 func (c *calendar) multistatus(ctx context.Context, method, path, depth, body string) (all []resource, err error) {
-	got, err := c.request(
-		ctx,
-		method,
-		c.at(path),
-		xml.Header+body,
-		"Depth",
-		depth,
-		"Content-Type",
-		"application/xml; charset=utf-8",
-	)
+	got, err := c.request(ctx, method, c.at(path), xml.Header+body, "Depth", depth, "Content-Type",
+		"application/xml; charset=utf-8")
 	if err != nil {
 		return nil, err
 	} else if got.status != http.StatusMultiStatus {
@@ -191,16 +181,8 @@ func (c *calendar) Put(ctx context.Context, uid string, o channel.CalendarObject
 		condition = "If-None-Match"
 		version = "*"
 	}
-	got, err := c.request(
-		ctx,
-		http.MethodPut,
-		c.at(path),
-		o.Data,
-		condition,
-		version,
-		"Content-Type",
-		"text/calendar; charset=utf-8",
-	)
+	got, err := c.request(ctx, http.MethodPut, c.at(path), o.Data, condition, version, "Content-Type",
+		"text/calendar; charset=utf-8")
 	switch clash := got.status == http.StatusPreconditionFailed; {
 	case err != nil:
 		return fmt.Errorf("%w; the event may or may not have been written", err)

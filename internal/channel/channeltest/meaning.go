@@ -77,9 +77,8 @@ func ShowHTML(page string) string {
 func ShowMarkdown(markdown string) string {
 	var page strings.Builder
 	markdown = strings.ReplaceAll(markdown, "<T>", "<\u200bT>")
-	_ = goldmark.New(goldmark.WithExtensions(extension.GFM)).
-		Convert([]byte(markdown), &page)
-		// a Builder takes every write
+	converter := goldmark.New(goldmark.WithExtensions(extension.GFM))
+	_ = converter.Convert([]byte(markdown), &page) // a Builder takes every write
 	return ShowHTML(page.String())
 }
 

@@ -76,10 +76,8 @@ var receiving = []scenario{
 	{"a deletion names its message", Deletions, func(r *Rig) {
 		r.Up()
 		first := r.Hear(Post{Room: r.room, Text: "oops"})
-		if e := r.Hear(
-			Post{Kind: core.Deletion, Room: r.room, Target: first.Message},
-		); e.Kind != core.Deletion || e.Message != first.Message ||
-			e.Place.Key != first.Place.Key {
+		e := r.Hear(Post{Kind: core.Deletion, Room: r.room, Target: first.Message})
+		if e.Kind != core.Deletion || e.Message != first.Message || e.Place.Key != first.Place.Key {
 			r.Errorf("got %+v", e)
 		}
 	}},
@@ -95,19 +93,15 @@ var receiving = []scenario{
 	{"someone leaves a private room", Leaving, func(r *Rig) {
 		r.Up()
 		place := r.Hear(Post{Room: Private, From: Omar, Text: "bye"}).Place
-		if e := r.Hear(
-			Post{Kind: core.Left, Room: Private, From: Omar},
-		); e.Kind != core.Left || e.Author.ID != r.account(Omar) ||
-			e.Place.Key != place.Key {
+		e := r.Hear(Post{Kind: core.Left, Room: Private, From: Omar})
+		if e.Kind != core.Left || e.Author.ID != r.account(Omar) || e.Place.Key != place.Key {
 			r.Errorf("got %+v", e)
 		}
 	}},
 	{"a picture arrives with its bytes", "", func(r *Rig) {
 		r.Up()
-		if e := r.Hear(
-			Post{Room: r.room, Text: "look", File: &Picture},
-		); e.Text != "look" || len(e.Files) != 1 ||
-			!slices.Equal(e.Files[0].Data, Picture.Data) {
+		e := r.Hear(Post{Room: r.room, Text: "look", File: &Picture})
+		if e.Text != "look" || len(e.Files) != 1 || !slices.Equal(e.Files[0].Data, Picture.Data) {
 			r.Errorf("got %+v", e)
 		}
 	}},
@@ -147,10 +141,8 @@ var receiving = []scenario{
 	}},
 	{"a message that cannot be decoded is stored as such", "", func(r *Rig) {
 		r.Up()
-		if e := r.Hear(
-			Post{Kind: Garbled},
-		); !strings.Contains(e.Detail, "cannot be read") ||
-			e.Author.ID != r.account(Priya) {
+		e := r.Hear(Post{Kind: Garbled})
+		if !strings.Contains(e.Detail, "cannot be read") || e.Author.ID != r.account(Priya) {
 			r.Errorf("got %+v", e)
 		}
 	}},
@@ -268,10 +260,8 @@ var receiving = []scenario{
 		testenv.Until(r, "good health", func() bool { return r.Inlet.Problem() == nil })
 	}},
 	{"a missing credential names its variable", "", func(r *Rig) {
-		if _, err := r.Settings.Open(
-			r.Inlet.Env("chat", nil),
-		); err == nil ||
-			!regexp.MustCompile(`^[A-Z_]+ is not set`).MatchString(err.Error()) {
+		_, err := r.Settings.Open(r.Inlet.Env("chat", nil))
+		if err == nil || !regexp.MustCompile(`^[A-Z_]+ is not set`).MatchString(err.Error()) {
 			r.Errorf("Open = %v", err)
 		}
 	}},

@@ -196,12 +196,8 @@ func (b *bot) catchUp(ctx context.Context, mark *chatkit.Mark) error {
 		if err != nil && !chatkit.Lasting(err) {
 			return err
 		}
-		active, err := get[struct{ Threads []json.RawMessage }](
-			ctx,
-			b,
-			"a server's threads",
-			"/guilds/"+g.ID+"/threads/active",
-		)
+		active, err := get[struct{ Threads []json.RawMessage }](ctx, b, "a server's threads",
+			"/guilds/"+g.ID+"/threads/active")
 		if err != nil && !chatkit.Lasting(err) {
 			return err
 		}
@@ -231,12 +227,8 @@ func (b *bot) catchUp(ctx context.Context, mark *chatkit.Mark) error {
 func (b *bot) after(ctx context.Context, room string, id uint64) ([]message, error) {
 	var all []message
 	for {
-		page, err := get[[]json.RawMessage](
-			ctx,
-			b,
-			"a channel's history",
-			fmt.Sprintf("/channels/%s/messages?limit=100&after=%d", room, id),
-		)
+		page, err := get[[]json.RawMessage](ctx, b, "a channel's history",
+			fmt.Sprintf("/channels/%s/messages?limit=100&after=%d", room, id))
 		from := id
 		for _, m := range chatkit.Each[struct{ ID string }](b.Link, page) {
 			id = max(id, number(m.ID))

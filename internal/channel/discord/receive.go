@@ -73,12 +73,8 @@ func (b *bot) store(ctx context.Context, kind string, raw []byte) error {
 		c, _ := b.room(ctx, d.ID)
 		for _, id := range d.Removed {
 			if c.Type == sdk.ChannelTypeGuildPrivateThread {
-				if err := b.storeAct(
-					ctx,
-					d.ID,
-					sdk.User{ID: id},
-					core.Event{Kind: core.Left, Key: fmt.Sprintf("%s/%d/%s", b.session.ID, b.stored.Load(), id)},
-				); err != nil {
+				left := core.Event{Kind: core.Left, Key: fmt.Sprintf("%s/%d/%s", b.session.ID, b.stored.Load(), id)}
+				if err := b.storeAct(ctx, d.ID, sdk.User{ID: id}, left); err != nil {
 					return err
 				}
 			}
@@ -87,12 +83,8 @@ func (b *bot) store(ctx context.Context, kind string, raw []byte) error {
 		if d.Data.Command == "" {
 			return nil
 		}
-		err := b.storeAct(
-			ctx,
-			d.Room,
-			cmp.Or(d.Member.User, d.User),
-			core.Event{Kind: core.Button, Key: d.ID, ReplyTo: d.Message.ID, Text: d.Data.Command},
-		)
+		err := b.storeAct(ctx, d.Room, cmp.Or(d.Member.User, d.User),
+			core.Event{Kind: core.Button, Key: d.ID, ReplyTo: d.Message.ID, Text: d.Data.Command})
 		if err == nil {
 			// This only stops the button's spinner, and is refused after three seconds.
 			_ = b.call(ctx, "answering a button", chatkit.Request{URL: "/interactions/" + d.ID + "/" + d.Token + "/callback",

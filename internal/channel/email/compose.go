@@ -58,14 +58,11 @@ func (b *mailbox) compose(m channel.Message) (o outgoing, err error) {
 		if kind == "" || strings.HasPrefix(kind, "message/") || strings.HasPrefix(kind, "multipart/") {
 			kind = "application/octet-stream" // those two may not be sent in base64
 		}
-		msg.AttachReadSeeker(
-			text.Line(f.Name, 150),
-			bytes.NewReader(f.Data),
-			gomail.WithFileContentType(gomail.ContentType(kind)),
-		)
+		msg.AttachReadSeeker(text.Line(f.Name, 150), bytes.NewReader(f.Data),
+			gomail.WithFileContentType(gomail.ContentType(kind)))
 	}
 	o.id = m.Key + b.Address[strings.LastIndexByte(b.Address, '@'):]
-	o.recipients = append(r.To, r.Cc...)
+	o.recipients = slices.Concat(r.To, r.Cc)
 	msg.FromMailAddress(&mail.Address{Name: text.Line(cmp.Or(b.DisplayName, b.Owner), 100), Address: b.Address})
 	if err := msg.To(r.To...); err != nil {
 		return o, err
@@ -154,12 +151,11 @@ func (b *mailbox) body(m channel.Message) (plain, rich string) {
 // would fetch it unasked.
 func markdownHTML(markdown string) string {
 	var b strings.Builder
-	_ = goldmark.New(goldmark.WithExtensions(extension.Table, extension.Strikethrough, extension.Linkify), goldmark.WithRendererOptions(
-		htmlrenderer.WithHardWraps(), renderer.WithNodeRenderers(util.Prioritized(inert{}, 1)),
-	)).
-		Convert([]byte(markup.Literal(markdown)), &b)
-
-		// a Builder takes every write
+	converter := goldmark.New(
+		goldmark.WithExtensions(extension.Table, extension.Strikethrough, extension.Linkify),
+		goldmark.WithRendererOptions(htmlrenderer.WithHardWraps(), renderer.WithNodeRenderers(util.Prioritized(inert{}, 1))),
+	)
+	_ = converter.Convert([]byte(markup.Literal(markdown)), &b) // a Builder takes every write
 	return b.String()
 }
 

@@ -87,11 +87,8 @@ func (f folder) find(c *imapclient.Client) (string, error) {
 	}
 	use := strings.ToLower(string(f.use[1:]))
 	for _, d := range all {
-		if name := strings.TrimPrefix(
-			strings.ToLower(d.Mailbox),
-			"inbox"+string(d.Delim),
-		); name == use || name == use+" items" ||
-			name == use+" messages" {
+		name := strings.TrimPrefix(strings.ToLower(d.Mailbox), "inbox"+string(d.Delim))
+		if name == use || name == use+" items" || name == use+" messages" {
 			return d.Mailbox, nil
 		}
 	}

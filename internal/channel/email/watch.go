@@ -28,6 +28,10 @@ const (
 
 // Run watches each folder over a link of its own, so that one which is missing stops no other.
 func (b *mailbox) Run(ctx context.Context) error {
+	if b.IMAP == "" { // it only sends
+		<-ctx.Done()
+		return nil
+	}
 	var folders []folder
 	for _, name := range b.Folders {
 		folders = append(folders, folder{name: name})
@@ -40,9 +44,7 @@ func (b *mailbox) Run(ctx context.Context) error {
 	}
 	var watching sync.WaitGroup
 	for _, f := range folders {
-		if b.IMAP != "" {
-			watching.Go(func() { b.keepWatching(ctx, f) })
-		}
+		watching.Go(func() { b.keepWatching(ctx, f) })
 	}
 	<-ctx.Done()
 	watching.Wait()

@@ -66,11 +66,8 @@ func (a *app) listen(ctx context.Context, unpublished bool) error {
 	address, _ := url.Parse(endpoint.Data.URL) // it has just been dialled
 	service, _ := strconv.ParseUint(address.Query().Get("service_id"), 10, 32)
 	every := cmp.Or(a.ping, time.Duration(max(endpoint.Data.ClientConfig.PingInterval, 0))*time.Second, 2*time.Minute)
-	socket.Beat(
-		0,
-		every,
-		func() { socket.Write(websocket.MessageBinary, newFrame(service, 0, [2]string{"type", "ping"})) },
-	)
+	socket.Beat(0, every,
+		func() { socket.Write(websocket.MessageBinary, newFrame(service, 0, [2]string{"type", "ping"})) })
 	if err := a.catchUp(ctx, mark); err != nil {
 		return err
 	}

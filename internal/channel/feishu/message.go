@@ -228,11 +228,8 @@ func (a *app) unbundle(ctx context.Context, e *core.Event, id string) error {
 		one := core.Event{Files: e.Files}
 		a.fill(ctx, &one, m, id)
 		e.Files = one.Files
-		e.Text = chatkit.Join(
-			"\n",
-			e.Text,
-			a.author(ctx, m).Name+": "+cmp.Or(chatkit.Join("\n", one.Text, one.Detail), "[a file]"),
-		)
+		e.Text = chatkit.Join("\n", e.Text,
+			a.author(ctx, m).Name+": "+cmp.Or(chatkit.Join("\n", one.Text, one.Detail), "[a file]"))
 	}
 	if e.Text == "" {
 		chatkit.Unreadable(e, bundle)

@@ -113,12 +113,8 @@ func (a *app) store(ctx context.Context, raw []byte) error {
 		m.byBot = ev.Sender.Type != "user"
 		return a.storeMessage(ctx, m)
 	case "im.message.recalled_v1":
-		return a.storeAct(
-			ctx,
-			ev.Chat,
-			"",
-			core.Event{Kind: core.Deletion, Key: ev.MessageID + "/recalled", Message: ev.MessageID},
-		)
+		return a.storeAct(ctx, ev.Chat, "",
+			core.Event{Kind: core.Deletion, Key: ev.MessageID + "/recalled", Message: ev.MessageID})
 	case "im.message.reaction.created_v1":
 		if ev.User.OpenID == "" { // an app's, such as our own
 			return nil
@@ -135,21 +131,13 @@ func (a *app) store(ctx context.Context, raw []byte) error {
 		)
 	case "card.action.trigger":
 		if command := ev.Action.Value.Command; command != "" {
-			return a.storeAct(
-				ctx,
-				ev.Context.Chat,
-				ev.Operator.OpenID,
-				core.Event{Kind: core.Button, Key: v.Header.ID, ReplyTo: ev.Context.Message, Text: command},
-			)
+			return a.storeAct(ctx, ev.Context.Chat, ev.Operator.OpenID,
+				core.Event{Kind: core.Button, Key: v.Header.ID, ReplyTo: ev.Context.Message, Text: command})
 		}
 	case "im.chat.member.user.deleted_v1":
 		for _, u := range ev.Users {
-			if err := a.storeAct(
-				ctx,
-				ev.Chat,
-				u.ID.OpenID,
-				core.Event{Kind: core.Left, Key: v.Header.ID + "/" + u.ID.OpenID},
-			); err != nil {
+			left := core.Event{Kind: core.Left, Key: v.Header.ID + "/" + u.ID.OpenID}
+			if err := a.storeAct(ctx, ev.Chat, u.ID.OpenID, left); err != nil {
 				return err
 			}
 		}

@@ -160,10 +160,10 @@ func (a *app) post(ctx context.Context, to channel.Address, key, kind string, co
 		path += "/" + url.PathEscape(cmp.Or(to.ReplyTo, to.Thread)) + "/reply"
 		fields["reply_in_thread"] = to.Route == inThread
 	case to.Place != "":
-		path = path + "?receive_id_type=chat_id"
+		path += "?receive_id_type=chat_id"
 		fields["receive_id"] = to.Place
 	default:
-		path = path + "?receive_id_type=open_id"
+		path += "?receive_id_type=open_id"
 		fields["receive_id"] = to.Account
 	}
 	var sent struct{ Data message }
@@ -194,11 +194,6 @@ func (a *app) Acknowledge(ctx context.Context, to channel.Address) error {
 	if to.ReplyTo == "" {
 		return nil
 	}
-	return a.call(
-		ctx,
-		"a reaction",
-		"/im/v1/messages/"+url.PathEscape(to.ReplyTo)+"/reactions",
-		chatkit.JSON(chatkit.Object{"reaction_type": chatkit.Object{"emoji_type": "OnIt"}}),
-		nil,
-	)
+	return a.call(ctx, "a reaction", "/im/v1/messages/"+url.PathEscape(to.ReplyTo)+"/reactions",
+		chatkit.JSON(chatkit.Object{"reaction_type": chatkit.Object{"emoji_type": "OnIt"}}), nil)
 }

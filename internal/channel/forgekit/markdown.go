@@ -160,11 +160,8 @@ func Compose(key, said string, files []core.File) string {
 		content := string(f.Data[:min(len(f.Data), maxInline+1)])
 		block := fmt.Sprintf("\n\n<details><summary>%s</summary>\n\n%s\n\n</details>", name, fenced("", content+"\n"))
 		if !shortText(f) || measure(said+block) > maxPart {
-			block = fmt.Sprintf(
-				"\n\nThe file %s (%d bytes) is left out: only short text fits in a comment.",
-				markup.Ticked(text.Line(f.Name, 100)),
-				len(f.Data),
-			)
+			block = fmt.Sprintf("\n\nThe file %s (%d bytes) is left out: only short text fits in a comment.",
+				markup.Ticked(text.Line(f.Name, 100)), len(f.Data))
 		}
 		said += block
 	}

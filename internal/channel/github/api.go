@@ -44,12 +44,8 @@ func newAPI(base, variable string, log *slog.Logger) (*api, error) {
 		}
 		return nil
 	}}
-	client, err := gh.NewClient(
-		gh.WithHTTPClient(web),
-		gh.WithURLs(&base, nil),
-		gh.WithUserAgent("superagent"),
-		gh.WithDisableRateLimitCheck(),
-	)
+	client, err := gh.NewClient(gh.WithHTTPClient(web), gh.WithURLs(&base, nil), gh.WithUserAgent("superagent"),
+		gh.WithDisableRateLimitCheck())
 	return &api{client: client, log: log, variable: variable, pace: rate.NewLimiter(1, 10)}, err
 }
 

@@ -43,10 +43,8 @@ func (r repo) result(payload any) (result, bool) {
 	case *gh.StatusEvent:
 		res = status(&gh.RepoStatus{ID: p.ID, State: p.State, Context: p.Context, Description: p.Description,
 			TargetURL: p.TargetURL, UpdatedAt: p.UpdatedAt}, p.GetSHA())
-		if i := slices.IndexFunc(
-			p.Branches,
-			func(b *gh.Branch) bool { return b.GetCommit().GetSHA() == p.GetSHA() },
-		); i >= 0 {
+		atCommit := func(b *gh.Branch) bool { return b.GetCommit().GetSHA() == p.GetSHA() }
+		if i := slices.IndexFunc(p.Branches, atCommit); i >= 0 {
 			res.branch, res.ours = p.Branches[i].GetName(), true
 		}
 	}
@@ -214,12 +212,8 @@ func (c *Channel) attachLogs(ctx context.Context, e *core.Event, res result, lim
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	var jobs gh.Jobs
-	if err := c.api.get(
-		ctx,
-		e.Place.Key,
-		fmt.Sprintf("/actions/runs/%d/attempts/%d/jobs?per_page=100", res.run, res.attempt),
-		&jobs,
-	); err != nil {
+	path := fmt.Sprintf("/actions/runs/%d/attempts/%d/jobs?per_page=100", res.run, res.attempt)
+	if err := c.api.get(ctx, e.Place.Key, path, &jobs); err != nil {
 		c.env.Log.Warn("listing a failed run's jobs", "run", res.run, "error", err)
 		e.Detail += "\nThe logs could not be fetched."
 		return

@@ -162,12 +162,8 @@ func (r repo) issueOpened(i *gh.Issue) post {
 func (r repo) pullOpened(pr *gh.PullRequest) post {
 	p := r.pull(pr).
 		post(core.Opened, strconv.Itoa(pr.GetNumber()), pr.GetUser(), pr.GetCreatedAt(), pr.GetUpdatedAt(), pr.GetBody(), pr.GetHTMLURL())
-	p.Detail = fmt.Sprintf(
-		"pull request from %s at %s into %s",
-		cmp.Or(pr.GetHead().GetLabel(), pr.GetHead().GetRef()),
-		pr.GetHead().GetSHA(),
-		pr.GetBase().GetRef(),
-	)
+	p.Detail = fmt.Sprintf("pull request from %s at %s into %s",
+		cmp.Or(pr.GetHead().GetLabel(), pr.GetHead().GetRef()), pr.GetHead().GetSHA(), pr.GetBase().GetRef())
 	if pr.GetDraft() {
 		p.Detail = "draft " + p.Detail
 	}
@@ -175,27 +171,13 @@ func (r repo) pullOpened(pr *gh.PullRequest) post {
 }
 
 func (t thread) comment(c *gh.IssueComment) post {
-	return t.post(
-		core.Message,
-		fmt.Sprint(commentPrefix, c.GetID()),
-		c.GetUser(),
-		c.GetCreatedAt(),
-		c.GetUpdatedAt(),
-		c.GetBody(),
-		c.GetHTMLURL(),
-	)
+	return t.post(core.Message, fmt.Sprint(commentPrefix, c.GetID()), c.GetUser(), c.GetCreatedAt(), c.GetUpdatedAt(),
+		c.GetBody(), c.GetHTMLURL())
 }
 
 func (t thread) lineComment(c *gh.PullRequestComment) post {
-	p := t.post(
-		core.Message,
-		fmt.Sprint(linePrefix, c.GetID()),
-		c.GetUser(),
-		c.GetCreatedAt(),
-		c.GetUpdatedAt(),
-		c.GetBody(),
-		c.GetHTMLURL(),
-	)
+	p := t.post(core.Message, fmt.Sprint(linePrefix, c.GetID()), c.GetUser(), c.GetCreatedAt(), c.GetUpdatedAt(),
+		c.GetBody(), c.GetHTMLURL())
 	p.Route = fmt.Sprint(linePrefix, cmp.Or(c.GetInReplyTo(), c.GetID())) // GitHub takes replies to the first comment only
 	if c.GetInReplyTo() != 0 {
 		p.ReplyTo = p.Route
@@ -214,15 +196,8 @@ func (t thread) lineComment(c *gh.PullRequestComment) post {
 // review reports false for a draft, and for the empty review that GitHub wraps around a lone line comment.
 func (t thread) review(r *gh.PullRequestReview) (post, bool) {
 	state := strings.ToLower(r.GetState())
-	p := t.post(
-		core.Review,
-		fmt.Sprint(reviewPrefix, r.GetID()),
-		r.GetUser(),
-		r.GetSubmittedAt(),
-		r.GetSubmittedAt(),
-		r.GetBody(),
-		r.GetHTMLURL(),
-	)
+	p := t.post(core.Review, fmt.Sprint(reviewPrefix, r.GetID()), r.GetUser(), r.GetSubmittedAt(), r.GetSubmittedAt(),
+		r.GetBody(), r.GetHTMLURL())
 	p.Group = p.Message
 	p.Detail = strings.ReplaceAll(state, "_", " ") + " at " + r.GetCommitID()
 	return p, state != "pending" && (state != "commented" || r.GetBody() != "")

@@ -66,12 +66,8 @@ func (c *Channel) identify(ctx context.Context) error {
 		return nil // an installation's token has no user
 	}
 	if err == nil && !strings.EqualFold(user.GetLogin(), c.login) {
-		return fmt.Errorf(
-			"the token in %s belongs to %s, but login is %s; make them agree",
-			c.api.variable,
-			user.GetLogin(),
-			c.login,
-		)
+		return fmt.Errorf("the token in %s belongs to %s, but login is %s; make them agree",
+			c.api.variable, user.GetLogin(), c.login)
 	}
 	return err
 }
@@ -286,14 +282,8 @@ func (r *round) pushes(ctx context.Context) error {
 		return nil
 	}
 	var open []*gh.PullRequest
-	if res, err := r.tags.get(
-		ctx,
-		r.api,
-		r.repo.name,
-		recentPulls,
-		&open,
-	); err != nil ||
-		res.StatusCode == http.StatusNotModified {
+	res, err := r.tags.get(ctx, r.api, r.repo.name, recentPulls, &open)
+	if err != nil || res.StatusCode == http.StatusNotModified {
 		return err
 	}
 	r.heads = nil

@@ -62,13 +62,8 @@ func (c *Channel) Propose(ctx context.Context, p forge.PullRequest) (core.Event,
 		return core.Event{}, err
 	}
 	owner, _, _ := strings.Cut(r.name, "/")
-	open, err := list[*gh.PullRequest](
-		ctx,
-		c.api,
-		r.name,
-		"/pulls?state=open&head="+url.QueryEscape(owner+":"+p.Head)+"&",
-		nil,
-	)
+	open, err := list[*gh.PullRequest](ctx, c.api, r.name,
+		"/pulls?state=open&head="+url.QueryEscape(owner+":"+p.Head)+"&", nil)
 	if err != nil {
 		return core.Event{}, err
 	}
@@ -116,14 +111,8 @@ func (c *Channel) Merge(ctx context.Context, name string, number int, sha string
 	} else if !r.info.GetAllowMergeCommit() && r.info.GetAllowRebaseMerge() {
 		method = "rebase"
 	}
-	return c.api.write(
-		ctx,
-		http.MethodPut,
-		r.name,
-		fmt.Sprintf("/pulls/%d/merge", number),
-		map[string]string{"sha": sha, "merge_method": method},
-		nil,
-	)
+	return c.api.write(ctx, http.MethodPut, r.name, fmt.Sprintf("/pulls/%d/merge", number),
+		map[string]string{"sha": sha, "merge_method": method}, nil)
 }
 
 // Pull implements forge.Reviews.

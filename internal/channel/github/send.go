@@ -127,14 +127,8 @@ func (c *Channel) Acknowledge(ctx context.Context, to channel.Address) error {
 	}
 	for prefix, kind := range map[string]string{commentPrefix: "issues/comments", linePrefix: "pulls/comments", "": "issues"} {
 		if id, ok := numbered(cmp.Or(to.ReplyTo, to.Thread), prefix); ok {
-			return c.api.write(
-				ctx,
-				http.MethodPost,
-				repo,
-				fmt.Sprintf("/%s/%d/reactions", kind, id),
-				map[string]string{"content": "eyes"},
-				nil,
-			)
+			return c.api.write(ctx, http.MethodPost, repo, fmt.Sprintf("/%s/%d/reactions", kind, id),
+				map[string]string{"content": "eyes"}, nil)
 		}
 	}
 	return nil

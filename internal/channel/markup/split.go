@@ -41,11 +41,9 @@ func Split(markdown string, limit int, measure func(string) int) []string {
 			parts = append(parts, part)
 		}
 		rest, s.open = rest[n:], open
-		if line, after, _ := strings.Cut(
-			text.Head(rest, limit),
-			"\n",
-		); open.closedBy(line) &&
-			(after != "" || len(rest) <= limit) {
+		line, after, _ := strings.Cut(text.Head(rest, limit), "\n")
+		wholeLine := after != "" || len(rest) <= limit
+		if wholeLine && open.closedBy(line) {
 			rest, s.open = rest[len(line):], fence{} // the part's own closing fence stands for this one
 		}
 		if s.open.mark == "" {

@@ -75,11 +75,8 @@ func (a *app) listen(ctx context.Context) error {
 		switch {
 		case envelope.Type == "hello":
 			if envelope.Sockets > 2 { // our own last socket may linger
-				a.Log.Warn(
-					"other programs are connected as this Slack app, and each event goes to only one",
-					"sockets",
-					envelope.Sockets,
-				)
+				a.Log.Warn("other programs are connected as this Slack app, and each event goes to only one", "sockets",
+					envelope.Sockets)
 			}
 			// Only now: from here on the socket has whatever history does not.
 			done := make(chan struct{})
@@ -156,12 +153,8 @@ func (a *app) catchUp(ctx context.Context, mark *chatkit.Mark) error {
 		return nil
 	}
 	since := mark.Since().Truncate(time.Microsecond)
-	rooms, err := list[struct{ ID string }](
-		ctx,
-		a,
-		"users.conversations",
-		url.Values{"types": {"public_channel,private_channel,mpim,im"}, "exclude_archived": {"true"}},
-	)
+	rooms, err := list[struct{ ID string }](ctx, a, "users.conversations",
+		url.Values{"types": {"public_channel,private_channel,mpim,im"}, "exclude_archived": {"true"}})
 	if err != nil && !chatkit.Lasting(err) { // a missing scope is in the health, and must not stop live events
 		return err
 	}

@@ -54,13 +54,8 @@ func (a *app) store(ctx context.Context, raw []byte) error {
 			},
 		)
 	case ev.Type == "reaction_added" && ev.Item.TS != "":
-		return a.storeAct(
-			ctx,
-			ev.Item.Channel,
-			ev.User,
-			ev.EventTS,
-			core.Event{Kind: core.Reaction, ReplyTo: ev.Item.TS, Text: ":" + ev.Reaction + ":"},
-		)
+		return a.storeAct(ctx, ev.Item.Channel, ev.User, ev.EventTS,
+			core.Event{Kind: core.Reaction, ReplyTo: ev.Item.TS, Text: ":" + ev.Reaction + ":"})
 	case ev.Type == "member_joined_channel" || ev.Type == "channel_shared":
 		a.places.Forget(ev.Channel)
 		a.noteArrival(ctx, ev.Channel, ev.User)
@@ -72,13 +67,8 @@ func (a *app) store(ctx context.Context, raw []byte) error {
 		a.identity.Forget("")
 		_, _ = a.me(ctx) // its failure becomes the channel's health
 	case ev.Subtype == "message_deleted" && ev.Previous != nil:
-		return a.storeAct(
-			ctx,
-			ev.Channel,
-			ev.Previous.User,
-			ev.EventTS,
-			core.Event{Kind: core.Deletion, Message: ev.Previous.TS},
-		)
+		return a.storeAct(ctx, ev.Channel, ev.Previous.User, ev.EventTS,
+			core.Event{Kind: core.Deletion, Message: ev.Previous.TS})
 	case ev.Subtype == "message_changed" && ev.Changed != nil:
 		// Link previews and reply counts change a message too.
 		if ev.Changed.Edited != nil && (ev.Previous == nil || ev.Previous.content().own != ev.Changed.content().own) {

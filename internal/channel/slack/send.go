@@ -150,12 +150,8 @@ func wording(room string, m channel.Message, formatted bool) url.Values {
 // upload returns the file's ID, since Slack makes the message that shares it only later.
 func (a *app) upload(ctx context.Context, room, thread string, f core.File) (string, error) {
 	var slot sdk.GetUploadURLExternalResponse
-	if err := a.call(
-		ctx,
-		"files.getUploadURLExternal",
-		url.Values{"filename": {f.Name}, "length": {strconv.Itoa(len(f.Data))}},
-		&slot,
-	); err != nil {
+	form := url.Values{"filename": {f.Name}, "length": {strconv.Itoa(len(f.Data))}}
+	if err := a.call(ctx, "files.getUploadURLExternal", form, &slot); err != nil {
 		return "", chatkit.Before(false, err)
 	}
 	resp, err := a.Do(
@@ -200,12 +196,8 @@ func (a *app) Acknowledge(ctx context.Context, to channel.Address) error {
 	if to.ReplyTo == "" {
 		return nil
 	}
-	err := a.call(
-		ctx,
-		"reactions.add",
-		url.Values{"channel": {to.Place}, "timestamp": {to.ReplyTo}, "name": {"eyes"}},
-		nil,
-	)
+	err := a.call(ctx, "reactions.add", url.Values{"channel": {to.Place}, "timestamp": {to.ReplyTo}, "name": {"eyes"}},
+		nil)
 	if chatkit.RefusalIn(err).Code == "already_reacted" {
 		return nil
 	}

@@ -123,7 +123,7 @@ func (n *number) storeMessage(ctx context.Context, c change, m message) error {
 			e.Author = core.Account{ID: cmp.Or(who.UserID, e.Author.ID), Name: who.Profile.Name}
 		}
 	}
-	e.Place = (core.Place{Key: e.Author.ID, Name: e.Author.Name, Direct: true, Private: true})
+	e.Place = core.Place{Key: e.Author.ID, Name: e.Author.Name, Direct: true, Private: true}
 	if m.Group != "" {
 		e.Place = core.Place{Key: m.Group, Private: true}
 		e.Route = toGroup

@@ -121,13 +121,8 @@ func (n *number) upload(ctx context.Context, f core.File) (kind string, content 
 		f.Type = "text/plain" // the one kind of text that WhatsApp takes
 	}
 	var stored struct{ ID string }
-	err = n.call(
-		ctx,
-		"an upload",
-		n.id+"/media",
-		chatkit.Upload(url.Values{"messaging_product": {"whatsapp"}, "type": {f.Type}}, "file", f),
-		&stored,
-	)
+	err = n.call(ctx, "an upload", n.id+"/media",
+		chatkit.Upload(url.Values{"messaging_product": {"whatsapp"}, "type": {f.Type}}, "file", f), &stored)
 	if (f.Type == "image/png" || f.Type == "image/jpeg") && len(f.Data) <= 5<<20 {
 		return "image", chatkit.Object{"id": stored.ID}, err
 	}

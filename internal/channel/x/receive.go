@@ -113,10 +113,8 @@ func (a *account) read(ctx context.Context, what, path string, query url.Values,
 				Next string `json:"next_token"`
 			}
 		}
-		if err := chatkit.Patiently(
-			ctx,
-			func() error { return a.call(ctx, "reading "+what, path+"?"+query.Encode(), chatkit.Body{}, &page) },
-		); err != nil {
+		read := func() error { return a.call(ctx, "reading "+what, path+"?"+query.Encode(), chatkit.Body{}, &page) }
+		if err := chatkit.Patiently(ctx, read); err != nil {
 			return t, err
 		}
 		for _, u := range page.Includes.Users {
@@ -181,20 +179,14 @@ func (a *account) readDirect(ctx context.Context, after string) (timeline, error
 // Run implements channel.Channel.
 func (a *account) Run(ctx context.Context) error {
 	me, err := a.me(ctx)
+	mentions := func(after string) (timeline, error) { return a.readPosts(ctx, me, "mentions", after) }
+	direct := func(after string) (timeline, error) { return a.readDirect(ctx, after) }
 	for first := true; err == nil; first = false {
-		if err := a.poll(
-			ctx,
-			me,
-			"mentions",
-			func(after string) (timeline, error) { return a.readPosts(ctx, me, "mentions", after) },
-		); err != nil {
+		if err := a.poll(ctx, me, "mentions", mentions); err != nil {
 			return err
 		}
 		if a.direct { // a missing scope for these must not stop the mentions
-			a.Report(
-				"direct",
-				a.poll(ctx, me, "direct", func(after string) (timeline, error) { return a.readDirect(ctx, after) }),
-			)
+			a.Report("direct", a.poll(ctx, me, "direct", direct))
 		}
 		if first {
 			a.Connected()

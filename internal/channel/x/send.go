@@ -118,13 +118,8 @@ func (a *account) upload(ctx context.Context, p chatkit.Piece, category string) 
 		return "", channel.Never(errors.New("only pictures can be sent on X; send a link to the file instead"))
 	}
 	var stored struct{ Data struct{ ID string } }
-	err := a.call(
-		ctx,
-		"an upload",
-		"/2/media/upload",
-		chatkit.Upload(url.Values{"media_category": {category}}, "media", *p.File),
-		&stored,
-	)
+	err := a.call(ctx, "an upload", "/2/media/upload",
+		chatkit.Upload(url.Values{"media_category": {category}}, "media", *p.File), &stored)
 	return stored.Data.ID, err
 }
 

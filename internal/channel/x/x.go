@@ -41,10 +41,11 @@ type Settings struct {
 // Check implements channel.Settings.
 func (s *Settings) Check() error {
 	var often error
-	if d, err := time.ParseDuration(
-		s.Poll,
-	); s.Poll != "" &&
-		(err != nil || d < 5*time.Second || s.DirectMessages && d < time.Minute) {
+	least := 5 * time.Second
+	if s.DirectMessages {
+		least = time.Minute
+	}
+	if d, err := time.ParseDuration(s.Poll); s.Poll != "" && (err != nil || d < least) {
 		often = errors.New("poll must be a time such as 90s: 5s at least, and 1m with direct_messages")
 	}
 	return errors.Join(

@@ -76,16 +76,8 @@ func gitEnv(url string, c forge.Credential) []string {
 	for i, s := range settings {
 		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, s[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, s[1]))
 	}
-	return append(
-		env,
-		fmt.Sprint("GIT_CONFIG_COUNT=", len(settings)),
-		"GIT_CONFIG_GLOBAL="+os.DevNull,
-		"GIT_CONFIG_NOSYSTEM=1",
-		"GIT_TERMINAL_PROMPT=0",
-		"GIT_ALLOW_PROTOCOL=http:https",
-		"GIT_DIR=.",
-		"LC_ALL=C",
-	)
+	return append(env, fmt.Sprint("GIT_CONFIG_COUNT=", len(settings)), "GIT_CONFIG_GLOBAL="+os.DevNull,
+		"GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL=http:https", "GIT_DIR=.", "LC_ALL=C")
 }
 
 // Pipe runs git in the mirror, with its input and output.

@@ -28,13 +28,12 @@ func (m *Mirror) Stage(ctx context.Context, folder, sha string, pack []byte) (st
 	}
 	fresh := []string{"--reverse", sha, "--not", "--branches", "--"}
 	diff := &capped{left: core.MaxFile}
-	if err := m.Pipe(
-		ctx,
-		nil,
-		diff,
-		append([]string{"log", "--cc", "--patch", "--format=%ncommit %h%n%w(0,4,4)%B"}, fresh...)...); diff.left < 0 {
+	log := append([]string{"log", "--cc", "--patch", "--format=%ncommit %h%n%w(0,4,4)%B"}, fresh...)
+	err = m.Pipe(ctx, nil, diff, log...)
+	if diff.left < 0 {
 		return "", nil, fmt.Errorf("the change is over %d MB as a patch; leave out generated files", core.MaxFile>>20)
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", nil, err
 	}
 	stat, err = m.Run(ctx, append([]string{"log", "--stat=100", "--stat-count=30", "--format=%h %s"}, fresh...)...)

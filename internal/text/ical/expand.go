@@ -83,7 +83,7 @@ func (s *Series) expand(from, to time.Time, local *time.Location, enough int) []
 		x.add(e, e.start, e.replaces)
 		if e.onwards {
 			x.onwards = append(x.onwards, e)
-			margin = margin + e.start.wall.Sub(e.replaces.wall).Abs()
+			margin += e.start.wall.Sub(e.replaces.wall).Abs()
 		}
 	}
 	slices.SortFunc(x.onwards, func(a, b *Event) int { return b.replaces.wall.Compare(a.replaces.wall) })

@@ -70,11 +70,8 @@ func plain(s string) string {
 // unstamped drops the time that CI services put before every line.
 func unstamped(s string) string {
 	stamp, rest, _ := strings.Cut(strings.TrimPrefix(s, "\uFEFF"), " ")
-	if stamp = strings.Trim(
-		stamp,
-		"[]",
-	); len(stamp) >= 20 && stamp[4] == '-' && stamp[10] == 'T' &&
-		stamp[len(stamp)-1] == 'Z' {
+	stamp = strings.Trim(stamp, "[]")
+	if len(stamp) >= 20 && stamp[4] == '-' && stamp[10] == 'T' && strings.HasSuffix(stamp, "Z") {
 		return rest
 	}
 	return s
@@ -119,36 +116,9 @@ var signs = sync.OnceValue(func() patterns {
 
 // worrying spares most lines the patterns: each of them needs one of these.
 var worrying = []string{
-	"err",
-	"fail",
-	"fatal",
-	"panic",
-	"exception",
-	"not found",
-	"no such",
-	"denied",
-	"no space",
-	"out of memory",
-	"segmentation",
-	"undefined",
-	"unbound",
-	"could not",
-	"cannot",
-	"unable",
-	"killed",
-	"not ok",
-	"went wrong",
-	"traceback",
-	"timed out",
-	"exit",
-	"refused",
-	"***",
-	"●",
-	"✗",
-	"✘",
-	"✕",
-	"×",
-	": (",
+	"err", "fail", "fatal", "panic", "exception", "not found", "no such", "denied", "no space", "out of memory",
+	"segmentation", "undefined", "unbound", "could not", "cannot", "unable", "killed", "not ok", "went wrong",
+	"traceback", "timed out", "exit", "refused", "***", "●", "✗", "✘", "✕", "×", ": (",
 }
 
 func judge(s string) level {

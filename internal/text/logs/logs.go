@@ -173,8 +173,8 @@ func (p *page) take(lines []line, share int) bool {
 			return false
 		}
 		p.lines[l.number] = s
-		p.left = p.left - cost
-		share = share - cost
+		p.left -= cost
+		share -= cost
 	}
 	return true
 }

@@ -105,11 +105,8 @@ func LastKey(path string) string {
 func (d *Decoder) pairs(node ast.Node, path string, depth int) (all []*ast.MappingValueNode) {
 	mapping, ok := node.(*ast.MappingNode)
 	if !ok || depth > maxDepth {
-		d.Add(
-			line(node),
-			"%s must hold keys and values, written as `key: value` with a space after the colon",
-			LastKey(path),
-		)
+		d.Add(line(node), "%s must hold keys and values, written as `key: value` with a space after the colon",
+			LastKey(path))
 		return nil
 	}
 	for _, pair := range mapping.Values {
@@ -155,12 +152,8 @@ func (d *Decoder) object(node ast.Node, v reflect.Value, path string) {
 	for _, pair := range pairs {
 		f, ok := fields[key(pair)]
 		if !ok {
-			d.Add(
-				line(pair.Key),
-				"unknown key %.60q; %s",
-				key(pair),
-				Suggest(key(pair), slices.Sorted(maps.Keys(fields))),
-			)
+			d.Add(line(pair.Key), "unknown key %.60q; %s",
+				key(pair), Suggest(key(pair), slices.Sorted(maps.Keys(fields))))
 			continue
 		}
 		at := strings.TrimPrefix(path+"."+key(pair), ".")
@@ -168,11 +161,8 @@ func (d *Decoder) object(node ast.Node, v reflect.Value, path string) {
 		d.value(pair.Value, f.value, at, f.enum)
 		// A wrong guess at the name of a folder to hide would leave that folder in sight, and nobody would notice.
 		if f.exact && d.guessed && strings.ContainsFunc(fmt.Sprint(f.value), beyondASCII) {
-			d.Add(
-				line(pair.Key),
-				"%s has letters that this file's encoding leaves in doubt; save it as UTF-8",
-				key(pair),
-			)
+			d.Add(line(pair.Key), "%s has letters that this file's encoding leaves in doubt; save it as UTF-8",
+				key(pair))
 		}
 	}
 }

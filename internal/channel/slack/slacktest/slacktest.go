@@ -110,11 +110,8 @@ func (f *fake) answer(method string, r *http.Request) ct.Object {
 			},
 		}
 	case "users.conversations":
-		return page(
-			r,
-			"channels",
-			[]ct.Object{{"id": "C100"}, {"id": "C200"}, {"id": "C300"}, {"id": "D1001"}, {"id": "D1002"}},
-		)
+		return page(r, "channels",
+			[]ct.Object{{"id": "C100"}, {"id": "C200"}, {"id": "C300"}, {"id": "D1001"}, {"id": "D1002"}})
 	case "conversations.open":
 		return ct.Object{"channel": ct.Object{"id": Place(strings.TrimPrefix(r.FormValue("users"), "U"))}}
 	case "conversations.history", "conversations.replies":
