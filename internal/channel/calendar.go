@@ -29,8 +29,8 @@ type CalendarObject struct {
 
 // CalendarWriter is a channel whose calendar can be changed.
 type CalendarWriter interface {
-	// Put stores an object and records it in the Diary. With no Href it adds one, once however often
-	// it is called. Otherwise it fails if the server's version is no longer ETag.
+	// Put stores an object and records it in the CalendarStore. With no Href it adds one, once however
+	// often it is called. Otherwise it fails if the server's version is no longer ETag.
 	Put(ctx context.Context, uid string, o CalendarObject) error
 	// Invites reports whether the server itself tells an event's attendees of it.
 	Invites(ctx context.Context) (bool, error)

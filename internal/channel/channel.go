@@ -16,10 +16,10 @@ type Kind struct {
 	Name  string
 	Style Style
 	// Settings returns a pointer to an empty struct whose yaml tags are this kind's own keys. A
-	// string field may carry `enum:"a,b"`. The keys name, kind, mode, ignore, trust, public, space,
-	// style and places are common to all kinds and are not its business.
+	// string field may carry `enum:"a,b"`. The keys name, kind, mode, ignore, trust, public, style
+	// and places are common to all kinds and are not its business.
 	Settings func() Settings
-	// Setups are the ways in which `init` can set the kind up. Most kinds have one.
+	// Setups are the ways in which `init` and the panel can set the kind up. Most kinds have one.
 	Setups []Setup
 }
 

@@ -1,10 +1,10 @@
 package channel
 
-// Setup is what `init` asks in order to configure one channel.
+// Setup is what `init` and the panel ask in order to configure one channel.
 type Setup struct {
 	// Name is what a person picks it by. Empty means the kind's own name.
 	Name string
-	// Personal says that the channel is the person's own, so that `init` names them as its owner.
+	// Personal says that the channel is the person's own, so that they are named as its owner.
 	Personal bool
 	// Caution is said before the questions.
 	Caution   string

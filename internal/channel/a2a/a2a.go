@@ -1,5 +1,5 @@
 // Package a2a is the channel through which other agents hand work to a space. It holds the keys and
-// knows the callers. They read their answers from the store, through package exchange, so sending
+// knows the callers. They read their answers from the store, through server/a2a, so sending
 // has nothing to do.
 package a2a
 

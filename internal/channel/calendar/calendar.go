@@ -1,5 +1,5 @@
 // Package calendar follows one calendar: a CalDAV collection, which it can also write, or an ICS
-// feed. It hands what changed to the diary, and never takes a failed download for an empty calendar.
+// feed. It stores what changed, and never takes a failed download for an empty calendar.
 package calendar
 
 import (
@@ -130,7 +130,7 @@ func (c *calendar) poll(ctx context.Context) error {
 	return c.sync(ctx)
 }
 
-// sync brings the diary up to date, in silence the first time for each source. mu must be held.
+// sync brings the stored events up to date, in silence the first time for each source. mu must be held.
 func (c *calendar) sync(ctx context.Context) error {
 	source := digest(c.feed + c.CalDAVURL + c.User + c.Name)
 	synced, err := c.Inlet.Load(ctx, "synced")

@@ -31,7 +31,7 @@ func userAgent(feed string) string {
 
 // readFeed downloads the feed. Its events go by their UIDs.
 func (c *calendar) readFeed(ctx context.Context, held map[string]string, record recorder) error {
-	if slices.Contains(slices.Collect(maps.Values(held)), "") { // the diary wants them again, changed or not
+	if slices.Contains(slices.Collect(maps.Values(held)), "") { // the store wants them again, changed or not
 		c.feedETag = ""
 	}
 	got, err := c.request(ctx, http.MethodGet, c.feed, "", "If-None-Match", c.feedETag, "User-Agent", userAgent(c.feed))

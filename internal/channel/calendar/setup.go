@@ -2,7 +2,7 @@ package calendar
 
 import "superagent/internal/channel"
 
-// setups is what `init` asks.
+// setups are what `init` and the panel ask.
 var setups = []channel.Setup{{
 	Questions: []channel.Question{
 		{Key: "ics_url_env", Words: "The address of a feed that every member may see", Variable: "CALENDAR_URL"},

@@ -1,6 +1,6 @@
 // Package email is a mailbox: IMAP in, SMTP out. It is the agent's own address, or a person's
-// mailbox that the agent watches. It marks and moves mail only when told to, deletes none, and takes a sender's address for
-// proven only on the word of our own mail server.
+// mailbox that the agent watches. It marks and moves mail only when told to, deletes none, and takes
+// a sender's address for proven only on the word of our own mail server.
 package email
 
 import (

@@ -2,7 +2,7 @@ package email
 
 import "superagent/internal/channel"
 
-// setups is what `init` asks.
+// setups are what `init` and the panel ask.
 var setups = []channel.Setup{{
 	Questions: []channel.Question{
 		{Key: "address", Words: "The agent's own address"},

@@ -2,7 +2,7 @@ package feishu
 
 import "superagent/internal/channel"
 
-// setups is what `init` asks.
+// setups are what `init` and the panel ask.
 var setups = []channel.Setup{{
 	Questions: []channel.Question{
 		{Key: "app_id", Words: "The App ID"},

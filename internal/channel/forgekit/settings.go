@@ -75,7 +75,7 @@ func Listed(repos []string, name string) (string, error) {
 	return "", fmt.Errorf("%q is not among this channel's repos (%s)", name, strings.Join(repos, ", "))
 }
 
-// Questions are what `init` asks. variable is where the token is kept.
+// Questions are what `init` and the panel ask. variable is where the token is kept.
 func Questions(variable string, address channel.Question) []channel.Setup {
 	return []channel.Setup{{Questions: []channel.Question{
 		{Key: "repos", Words: "Repositories, as owner/name with commas between", List: true},

@@ -2,7 +2,7 @@ package slack
 
 import "superagent/internal/channel"
 
-// setups is what `init` asks.
+// setups are what `init` and the panel ask.
 var setups = []channel.Setup{{
 	Questions: []channel.Question{
 		{Key: "token_env", Words: "The bot token (xoxb-…)", Variable: "SLACK_BOT_TOKEN"},

@@ -2,7 +2,7 @@ package whatsapp
 
 import "superagent/internal/channel"
 
-// setups is what `init` asks.
+// setups are what `init` and the panel ask.
 var setups = []channel.Setup{
 	{
 		Caution: "Meta's terms bar general-purpose assistants, and you may lose the number: read docs/channels/whatsapp.md first.",

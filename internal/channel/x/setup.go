@@ -2,7 +2,7 @@ package x
 
 import "superagent/internal/channel"
 
-// setups is what `init` asks.
+// setups are what `init` and the panel ask.
 var setups = []channel.Setup{
 	{
 		Caution: "X must approve replies written by AI, and suspends accounts otherwise. docs/channels/x.md has its terms, and how to get the token.",
