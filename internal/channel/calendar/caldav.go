@@ -77,8 +77,8 @@ type resource struct {
 }
 
 func (c *calendar) multistatus(ctx context.Context, method, path, depth, body string) (all []resource, err error) {
-	got, err := c.request(ctx, method, c.at(path), xml.Header+body, "Depth", depth, "Content-Type",
-		"application/xml; charset=utf-8")
+	got, err := c.request(ctx, method, c.at(path), xml.Header+body,
+		"Depth", depth, "Content-Type", "application/xml; charset=utf-8")
 	if err != nil {
 		return nil, err
 	} else if got.status != http.StatusMultiStatus {
@@ -181,8 +181,8 @@ func (c *calendar) Put(ctx context.Context, uid string, o channel.CalendarObject
 		condition = "If-None-Match"
 		version = "*"
 	}
-	got, err := c.request(ctx, http.MethodPut, c.at(path), o.Data, condition, version, "Content-Type",
-		"text/calendar; charset=utf-8")
+	got, err := c.request(ctx, http.MethodPut, c.at(path), o.Data,
+		condition, version, "Content-Type", "text/calendar; charset=utf-8")
 	switch clash := got.status == http.StatusPreconditionFailed; {
 	case err != nil:
 		return fmt.Errorf("%w; the event may or may not have been written", err)

@@ -75,8 +75,8 @@ func (a *app) listen(ctx context.Context) error {
 		switch {
 		case envelope.Type == "hello":
 			if envelope.Sockets > 2 { // our own last socket may linger
-				a.Log.Warn("other programs are connected as this Slack app, and each event goes to only one", "sockets",
-					envelope.Sockets)
+				a.Log.Warn("other programs are connected as this Slack app, and each event goes to only one",
+					"sockets", envelope.Sockets)
 			}
 			// Only now: from here on the socket has whatever history does not.
 			done := make(chan struct{})

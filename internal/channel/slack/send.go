@@ -196,8 +196,8 @@ func (a *app) Acknowledge(ctx context.Context, to channel.Address) error {
 	if to.ReplyTo == "" {
 		return nil
 	}
-	err := a.call(ctx, "reactions.add", url.Values{"channel": {to.Place}, "timestamp": {to.ReplyTo}, "name": {"eyes"}},
-		nil)
+	eyes := url.Values{"channel": {to.Place}, "timestamp": {to.ReplyTo}, "name": {"eyes"}}
+	err := a.call(ctx, "reactions.add", eyes, nil)
 	if chatkit.RefusalIn(err).Code == "already_reacted" {
 		return nil
 	}
