@@ -1,6 +1,6 @@
 // Package email is a mailbox: IMAP in, SMTP out. It is the agent's own address, or a person's
-// mailbox that the agent watches. It marks and moves mail only when told to, deletes none, and takes a sender's address for
-// proven only on the word of our own mail server.
+// mailbox that the agent watches. It marks and moves mail only when told to, deletes none, and takes
+// a sender's address for proven only on the word of our own mail server.
 package email
 
 import (
@@ -21,6 +21,7 @@ import (
 	"superagent/internal/channel"
 	"superagent/internal/channel/chatkit"
 	"superagent/internal/channel/oauth"
+	"superagent/internal/text"
 )
 
 // Kind is `kind: email`.
@@ -159,7 +160,7 @@ func serverOf(protocol, address string) (server, error) {
 		implicit: u.Scheme == protocol+"s",
 		plain:    u.Scheme == protocol+"+plain",
 	}
-	if s.plain && !oauth.Loopback(s.host) {
+	if s.plain && !text.IsLoopback(s.host) {
 		return s, fmt.Errorf("%s+plain has no encryption, and is only for a server on this machine", protocol)
 	}
 	return s, nil
