@@ -70,8 +70,7 @@ func BenchmarkTriggerToRouter(b *testing.B) {
 	percentiles(b, took)
 }
 
-// BenchmarkTelegram measures from a message being there to poll until its answer has been sent. Give it few rounds:
-// 200 take over two minutes.
+// BenchmarkTelegram measures from a message being there to poll until its answer has been sent.
 func BenchmarkTelegram(b *testing.B) {
 	tg := telegramtest.New(b)
 	a := Start(b, Options{Script: Script{Router: func(i Item) Calls { return Reply(i, "Answer to "+i.ID) }},
@@ -85,7 +84,7 @@ func BenchmarkTelegram(b *testing.B) {
 			time.Sleep(100 * time.Microsecond)
 		}
 		took = append(took, time.Since(began))
-		a.Settle()
+		time.Sleep(time.Second) // Telegram takes one message a second in a chat
 	}
 	percentiles(b, took)
 }

@@ -41,7 +41,7 @@ func slowBucket(b *testing.B) (url string, stored *atomic.Int64) {
 // BenchmarkBusyWriter times triggers on their way to the Router among 100,000 others: first while nothing else goes
 // on, and then while eight Workers read files from a bucket that takes five seconds and one more searches ten times a second.
 func BenchmarkBusyWriter(b *testing.B) {
-	const readers, samples = 8, 1000
+	const readers, samples = 8, 500
 	url, stored := slowBucket(b)
 	heard := make(chan time.Time, 1)
 	var reads, searches atomic.Int64
@@ -74,25 +74,27 @@ func BenchmarkBusyWriter(b *testing.B) {
 	for len(Get[api.Hits](a, "/v1/search?q=service&place=room0").Hits) == 0 || stored.Load() < readers || cpuIsBusy(a) {
 		time.Sleep(time.Second)
 	}
-	p99 := func() float64 {
+	// Each half has a person of its own, so that both begin with an empty transcript.
+	p99 := func(author string) float64 {
 		var took []time.Duration
 		for n := range samples {
 			began := time.Now()
-			asked := a.Write(api.Posted{Author: "tom", Direct: true}, fmt.Sprint("Hello ", n))
+			asked := a.Write(api.Posted{Author: author, Direct: true}, fmt.Sprint("Hello ", n))
 			took = append(took, (<-heard).Sub(began))
 			a.Await("Answer to " + string(asked))
 			time.Sleep(10 * time.Millisecond)
 		}
 		slices.Sort(took)
+		b.Logf("%s: median %s", author, took[samples/2])
 		return took[samples*99/100].Seconds() * 1000
 	}
-	b.ReportMetric(p99(), "idle-p99-ms")
+	b.ReportMetric(p99("tom"), "idle-p99-ms")
 	for range readers {
 		a.Ask("tom", "Read the files")
 	}
 	a.Ask("tom", "Search on")
 	testenv.Until(b, "the Workers to begin", func() bool { return reads.Load() >= readers && searches.Load() > 0 })
-	b.ReportMetric(p99(), "busy-p99-ms")
+	b.ReportMetric(p99("priya"), "busy-p99-ms")
 	b.ReportMetric(float64(reads.Load()), "reads")
 	b.ReportMetric(float64(searches.Load()), "searches")
 	b.ReportMetric(0, "ns/op")

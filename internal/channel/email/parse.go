@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/jhillyerd/enmime/v2"
+	"github.com/olekukonko/tablewriter/pkg/twwidth"
 
 	"superagent/internal/core"
 	"superagent/internal/text"
@@ -25,6 +26,9 @@ const (
 	maxForwards = 5
 	maxBody     = 2 << 20
 )
+
+// The parser's library for tables keeps a cache of 640 KB from the start, even in a server that reads no mail.
+func init() { twwidth.SetCacheCapacity(16) }
 
 // letter is a mail, decoded.
 type letter struct {
