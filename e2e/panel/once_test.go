@@ -1,9 +1,11 @@
 package panel_test
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -11,6 +13,7 @@ import (
 	"superagent/e2e/rig"
 	"superagent/internal/core"
 	"superagent/internal/server/api"
+	"superagent/internal/testenv"
 )
 
 const helpDesk = rig.Team + "  - {name: help, kind: webhook, reply_url: \"$SINK\", public: true}\n"
@@ -257,5 +260,63 @@ func TestAddNeverOverwrites(t *testing.T) {
 	stillOwner := slices.ContainsFunc(people, func(p api.Member) bool { return p.Name == "Vic" && p.Role == core.Owner })
 	if !stillOwner || !machines[1].Shared || len(machines[1].Labels) != 1 {
 		t.Errorf("the people are %+v, and the machine is %+v", people, machines[1])
+	}
+}
+
+func TestAReplayThatIsSentAgainIsPaidForOnce(t *testing.T) {
+	t.Parallel()
+	const edit = "Mind the printer"
+	var replays atomic.Int64
+	thinking, answer := context.WithCancel(t.Context())
+	defer answer()
+	a := rig.Start(t, rig.Options{Script: rig.Script{Triage: func(i rig.Item) rig.Args {
+		if strings.Contains(i.Request.Whole, edit) {
+			replays.Add(1)
+			<-thinking.Done()
+		}
+		return rig.Args{"admit": false, "reason": "small talk"}
+	}}})
+	a.Trigger(a.Write(api.Posted{Author: "tom"}, "The printer is jammed"))
+	b, link := signInThrough(t, a, "Priya")
+	b.phone().visit("/behaviour/policy/draft-answer")
+	b.write("#edit textarea", edit)
+	b.press("Replay on past events")
+	testenv.Until(t, "the model to be asked", func() bool { return replays.Load() == 1 })
+
+	// Leaving the page drops the connection. The draft comes back with its key.
+	b.visit("/behaviour/policy/draft-answer")
+	b.press("Replay on past events")
+	b.sees("still being carried out")
+	answer()
+	testenv.Until(t, "the first replay's end", func() bool {
+		carried := link.carried.Load()
+		b.press("Replay on past events")
+		link.hasCarried(t, carried+1)
+		b.settled()
+		return strings.Contains(b.text(), "was done once")
+	})
+	b.holds("#edit textarea", edit)
+	if n := replays.Load(); n != 1 {
+		t.Errorf("the model was asked %d times", n)
+	}
+	b.press("Replay on past events")
+	b.sees("0 of 1 past events")
+}
+
+func TestATrialWhoseAnswerIsLostRunsOnce(t *testing.T) {
+	t.Parallel()
+	a := rig.Start(t, rig.Options{Script: rig.Script{Whole: passesTrial},
+		Config: "models:\n  router: {api: openai, url: \"$MODEL\", name: router, key_env: ACME_KEY}\n"})
+	b, link := signInThrough(t, a, "")
+	link.lossy.Store(true)
+	b.write("[name=key]", "sk-right-0123456789\r")
+	b.sees("No answer came")
+	link.lossy.Store(false)
+	trials := len(a.Model.Requests())
+	b.press("Test and save")
+	b.sees("was done once")
+	b.sees("What should it do?")
+	if n := len(a.Model.Requests()); trials == 0 || n != trials {
+		t.Errorf("the model was called %d times by the first trial, and %d in all", trials, n)
 	}
 }

@@ -191,7 +191,8 @@ func TestAPreviewIsItsPersonsAloneAndKeptApartFromThePanel(t *testing.T) {
 
 		panel, _ := url.Parse(h.URL)
 		token := fmt.Sprintf("%x", sha256.Sum256([]byte("csrf "+priya.Jar.Cookies(panel)[0].Value)))
-		priya.ask(h.URL+"/do/signout", "x=1", "X-CSRF-Token", token, "Content-Type", "application/x-www-form-urlencoded")
+		priya.ask(h.URL+"/do/signout", "x=1", "X-CSRF-Token", token, "Idempotency-Key", "once",
+			"Content-Type", "application/x-www-form-urlencoded")
 		contains(t, priya.ask(origin, ""), "status 401")
 
 		priya = h.visitor("Priya")

@@ -183,7 +183,7 @@ func Refusal(err error) *Error {
 		status = http.StatusNotFound
 	case errors.Is(err, command.ErrForbidden):
 		status = http.StatusForbidden
-	case errors.Is(err, command.ErrTooLate) || errors.Is(err, setting.ErrConflict):
+	case errors.Is(err, command.ErrTooLate) || errors.Is(err, command.ErrUnderWay) || errors.Is(err, setting.ErrConflict):
 		status = http.StatusConflict
 	case invalid:
 		status = http.StatusBadRequest

@@ -25,16 +25,11 @@ type outcome struct {
 	Seen string `json:"seen,omitempty"`
 }
 
-type action func(*api.Request) (outcome, error)
-
-// change is what a form does, inside its transaction.
-type change func(*api.Request, *command.Member) (outcome, error)
-
-func (p *Panel) actions() map[string]action {
-	return map[string]action{
-		"signout": signOut,
-		"key":     p.setKey,
-		"say":     say,
+// forms lists every route under /do/.
+func (p *Panel) forms() map[string]form {
+	return map[string]form{
+		"signout": writing(signOut),
+		"say":     reaching(say),
 		"pause": about(theAgent, func(_ *api.Request, h *command.Member) (outcome, error) {
 			return outcome{Said: "Paused."}, h.Pause(true)
 		}),
@@ -42,17 +37,15 @@ func (p *Panel) actions() map[string]action {
 			return outcome{Said: "Resumed."}, h.Pause(false)
 		}),
 
-		"approve/{id}": about(theApproval, withWords("Approved.", "draft",
-			func(h *command.Member, id core.Ref, s string) error { return h.Decide(id, true, s) })),
-		"refuse/{id}": about(theApproval, withWords("Refused.", "reason",
-			func(h *command.Member, id core.Ref, s string) error { return h.Decide(id, false, s) })),
-		"always/{id}":  about(theApproval, withWords("Approved, for later tasks too.", "draft", approveAlways)),
+		"approve/{id}": about(theApproval, approve),
+		"refuse/{id}":  about(theApproval, refuseApproval),
+		"always/{id}":  about(theApproval, approveAlways),
 		"revoke/{id}":  writing(onObject("Revoked.", (*command.Member).Revoke)),
 		"resend/{id}":  about(theMessage, onObject("Sending it again.", (*command.Member).Resend)),
 		"dismiss/{id}": about(theMessage, onObject("Dismissed.", (*command.Member).Dismiss)),
 
-		"tell/{id}":    about(theTask, withWords("Sent.", "text", (*command.Member).Tell)),
-		"release/{id}": about(theTask, withWords("Handed back.", "text", (*command.Member).ResumeTask)),
+		"tell/{id}":    about(theTask, withWords("Sent.", (*command.Member).Tell)),
+		"release/{id}": about(theTask, withWords("Handed back.", (*command.Member).ResumeTask)),
 		"hold/{id}":    about(theTask, onObject("Paused.", (*command.Member).PauseTask)),
 		"cancel/{id}":  about(theTask, onObject("Cancelled.", (*command.Member).Cancel)),
 		"aside/{id}":   about(theTask, onObject("Dismissed.", (*command.Member).PutAside)),
@@ -72,10 +65,10 @@ func (p *Panel) actions() map[string]action {
 
 		"remember":     writing(remember),
 		"correct/{id}": about(theNote, remember),
-		"forget/{id}":  forget,
+		"forget/{id}":  reaching(forget),
 		"policy":       writing(addPolicy),
 		"setting":      about(theSetting, changeSetting),
-		"replay":       replay,
+		"replay":       reaching(replay),
 		"watchdog":     writing(askWatchdog),
 
 		"person":        writing(addPerson),
@@ -85,14 +78,20 @@ func (p *Panel) actions() map[string]action {
 
 		"machine":        writing(inviteMachine),
 		"machine/code":   about(theMachine, inviteAgain),
-		"machine/revoke": revokeMachine,
-		"key/replace":    p.replaceKey,
+		"machine/revoke": about(theMachine, revokeMachine).then(disconnectMachine),
+
+		"key":               reaching(p.setKey),
+		"key/replace":       reaching(p.replaceKey),
+		"connect/{service}": reaching(p.connect),
+		"pair":              writing(pairPerson),
+		"claim":             writing(claimAccount),
+		"try":               reaching(sayFirst),
 	}
 }
 
-func (p *Panel) act(do action) http.HandlerFunc {
+func (p *Panel) act(f form) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		out, err := p.carry(w, r, do)
+		out, err := p.carry(w, r, f)
 		if err == nil {
 			err = api.Answer(w, http.StatusOK, out)
 		}
@@ -108,7 +107,7 @@ func (p *Panel) act(do action) http.HandlerFunc {
 	}
 }
 
-func (p *Panel) carry(w http.ResponseWriter, r *http.Request, do action) (outcome, error) {
+func (p *Panel) carry(w http.ResponseWriter, r *http.Request, f form) (outcome, error) {
 	request, err := p.member(r)
 	if err != nil {
 		return outcome{}, err
@@ -125,7 +124,7 @@ func (p *Panel) carry(w http.ResponseWriter, r *http.Request, do action) (outcom
 	if err != nil && !errors.Is(err, http.ErrNotMultipart) {
 		return outcome{}, core.AsInvalid(err)
 	}
-	return do(request)
+	return f.submit(request)
 }
 
 // field is what a person typed, with the line ends that they had before the browser sent it.
@@ -137,13 +136,9 @@ func onObject(said string, do func(*command.Member, core.Ref) error) change {
 	return func(r *api.Request, h *command.Member) (outcome, error) { return outcome{Said: said}, do(h, r.ID()) }
 }
 
-func withWords(said, name string, do func(*command.Member, core.Ref, string) error) change {
+func withWords(said string, do func(*command.Member, core.Ref, string) error) change {
 	return func(r *api.Request, h *command.Member) (outcome, error) {
-		// No words would mean no edit, and so grant the very draft that the person has deleted.
-		if name == "draft" && r.PostForm.Has(name) && strings.TrimSpace(field(r, name)) == "" {
-			return outcome{}, core.Invalidf("the draft is empty; write one, or refuse")
-		}
-		return outcome{Said: said}, do(h, r.ID(), field(r, name))
+		return outcome{Said: said}, do(h, r.ID(), field(r, "text"))
 	}
 }
 
@@ -166,11 +161,4 @@ func showing(r *api.Request, piece templ.Component, err error) (outcome, error) 
 	}
 	html, err := render(r.Context(), piece)
 	return outcome{HTML: html}, err
-}
-
-func approveAlways(h *command.Member, id core.Ref, edited string) error {
-	if edited != "" {
-		return core.Invalidf("an edited draft can be approved only once")
-	}
-	return h.ApproveAlways(id)
 }

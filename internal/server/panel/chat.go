@@ -115,8 +115,9 @@ func progressOf(h *command.Reader, t core.Trigger) string {
 	return "Thinking…"
 }
 
+// say also gives the message the form's key, which holds even if the server dies just after storing it.
 func say(r *api.Request) (outcome, error) {
-	key, err := formKey(r)
+	key, err := formKey(r.Request)
 	if err != nil {
 		return outcome{}, err
 	}

@@ -81,17 +81,8 @@ func invite(r *api.Request, h *command.Member, m core.Machine) (outcome, error) 
 	return showing(r, secretHTML("Within an hour, run this on the machine, and then agentd run.", "agentd join "+r.Origin()+" "+code), err)
 }
 
-func revokeMachine(r *api.Request) (outcome, error) {
-	out, err := about(theMachine, func(r *api.Request, h *command.Member) (outcome, error) {
-		return outcome{Said: "Revoked."}, h.RevokeMachine(field(r, "name"), true)
-	})(r)
-	if err == nil {
-		r.Fleet.Hub.Disconnect(field(r, "name"))
-	}
-	return out, err
+func revokeMachine(r *api.Request, h *command.Member) (outcome, error) {
+	return outcome{Said: "Revoked."}, h.RevokeMachine(field(r, "name"), true)
 }
 
-func (p *Panel) replaceKey(r *api.Request) (outcome, error) {
-	_, err := p.setKey(r)
-	return outcome{Said: "The new key works, and is in use."}, err
-}
+func disconnectMachine(r *api.Request) { r.Fleet.Hub.Disconnect(field(r, "name")) }

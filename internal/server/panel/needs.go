@@ -23,14 +23,6 @@ type needs struct {
 	Channels    []connections.Health
 }
 
-type approval struct {
-	core.Approval
-	Mine  bool
-	Title string // of its task
-	Cause *event
-	Shown []core.Attachment // its own files, and its task's patches
-}
-
 type undelivered struct {
 	core.Outgoing
 	Where, Seen string
@@ -80,23 +72,6 @@ func needsOf(r *api.Request, h *command.Reader) needs {
 func overOwnBudget(h *command.Reader, t core.Task) bool {
 	return slices.Contains(budget.Stopping(h.Snap, h.Config, budget.Work{Space: t.Space, Task: core.Task{ID: t.Family()}}),
 		t.Family().String())
-}
-
-func approvalOf(h *command.Reader, a core.Approval) approval {
-	shown := approval{Approval: a, Mine: a.State == core.Pending && h.MayGrant(a), Shown: findFiles(h, a.Files)}
-	cause := a.Trigger
-	if t, err := command.Find[core.Task](h, a.Task.Ref()); err == nil {
-		shown.Title = t.Title
-		listed := func(patch core.Attachment) bool { return slices.Contains(a.Files, patch.ID) }
-		shown.Shown = append(shown.Shown, slices.DeleteFunc(patchesOf(h, t), listed)...)
-		if cause == 0 {
-			cause = t.Trigger
-		}
-	}
-	if t, err := command.Find[core.Trigger](h, cause.Ref()); err == nil {
-		shown.Cause = new(eventOf(h, t))
-	}
-	return shown
 }
 
 type needsView struct {

@@ -49,23 +49,28 @@ func (p *Panel) Mount(mux *http.ServeMux) {
 			serve(w, r)
 		})))
 	}
-	for pattern, load := range p.pages() {
-		handle("GET "+pattern, p.show(load))
+	for path, load := range p.pages() {
+		handle("GET "+path, p.show(load))
 	}
-	for pattern, do := range p.actions() {
-		handle("POST /do/"+pattern, p.act(do))
+	for path, serve := range p.others() {
+		handle("GET "+path, serve)
 	}
-	handle("POST /do/connect/{service}", p.act(p.connect))
-	handle("POST /do/pair", p.act(writing(pairPerson)))
-	handle("POST /do/claim", p.act(writing(claimAccount)))
-	handle("POST /do/try", p.act(sayFirst))
-	handle("GET /assets/{name}", asset)
-	handle("GET /files/{id}", p.raw(api.Download))
-	handle("GET /output/{id}", p.raw(wholeOutput))
-	handle("GET /preview/{name}/{path...}", p.raw(openPreview))
-	handle("GET /live", p.raw(p.live))
-	handle("GET /signin", p.signInPage)
-	handle("POST /signin", p.signIn)
+	for path, f := range p.forms() {
+		handle("POST /do/"+path, p.act(f))
+	}
+	handle("POST /signin", p.signIn) // its code is good once, and so is its key
+}
+
+// others lists what can be fetched and is no page in the frame.
+func (p *Panel) others() map[string]http.HandlerFunc {
+	return map[string]http.HandlerFunc{
+		"/assets/{name}":            asset,
+		"/files/{id}":               p.raw(api.Download),
+		"/output/{id}":              p.raw(wholeOutput),
+		"/preview/{name}/{path...}": p.raw(openPreview),
+		"/live":                     p.raw(p.live),
+		"/signin":                   p.signInPage,
+	}
 }
 
 func (p *Panel) pages() map[string]loader {

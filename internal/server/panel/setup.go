@@ -38,3 +38,8 @@ func (p *Panel) setKey(r *api.Request) (outcome, error) {
 	}
 	return outcome{To: "/chat"}, p.SetKey(r.Context(), field(r, "variable"), strings.TrimSpace(field(r, "key")))
 }
+
+func (p *Panel) replaceKey(r *api.Request) (outcome, error) {
+	_, err := p.setKey(r)
+	return outcome{Said: "The new key works, and is in use."}, err
+}

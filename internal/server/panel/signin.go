@@ -114,6 +114,7 @@ func openPreview(w http.ResponseWriter, r *api.Request) error {
 	return preview.Admit(w, r, cookieOf(r.Request), r.PathValue("name"), "/"+path)
 }
 
-func signOut(r *api.Request) (outcome, error) {
-	return outcome{To: "/signin"}, r.Writing(func(h *command.Member) error { h.SignOut(cookieOf(r.Request)); return nil })
+func signOut(r *api.Request, h *command.Member) (outcome, error) {
+	h.SignOut(cookieOf(r.Request))
+	return outcome{To: "/signin"}, nil
 }
