@@ -145,7 +145,7 @@ func TestOnlyAnOwnerNamesAnAccountAndOnlyOneThatIsNobodys(t *testing.T) {
 	t.Parallel()
 	a := rig.Start(t, rig.Options{})
 	for _, c := range []struct{ person, channel, account, want string }{
-		{"Tom", "team", "wei", "Only an owner"}, {"Priya", "team", "tom", "already belongs to Tom"}, {"Priya", "local", "Tom", "No channel"},
+		{"Tom", "team", "wei", "only an owner"}, {"Priya", "team", "tom", "already belongs to Tom"}, {"Priya", "local", "Tom", "No channel"},
 		{"Priya", "team", "https://example.test/priya", "login alone"}, {"Priya", "team", "priya-2", "Saved"},
 	} {
 		v, csrf := member(a, c.person)

@@ -13,6 +13,7 @@ import (
 	"superagent/internal/core"
 	"superagent/internal/server/api"
 	"superagent/internal/server/client"
+	"superagent/internal/testenv"
 )
 
 func want[T comparable](t *testing.T, what string, got, wanted T) {
@@ -64,6 +65,47 @@ func TestACodePairsOneAccountOnce(t *testing.T) {
 	want(t, "the phone's person", a.Trigger(a.Ask("tom-phone", "hi")).Person, "Tom")
 	want(t, "the latecomer's person", a.Trigger(a.Ask("eve", "hi")).Person, "")
 	want(t, "model calls that read the code", len(a.Requests("router", code)), 0)
+}
+
+func TestACodeThatOthersCouldReadPairsNobody(t *testing.T) {
+	a := Start(t, Options{Script: Script{Router: answering("Hello.")}})
+	for n, c := range []struct {
+		post  api.Posted
+		words string
+	}{
+		{api.Posted{Mention: true}, "pair %s"},
+		{api.Posted{Place: "leads", Private: true}, "pair %s"},
+		{api.Posted{}, "Where do I send `%s`?"},
+	} {
+		code := Find(`pair (\w+)`, a.Run("pair", "Tom"))
+		c.post.Author = "tom-phone"
+		a.Write(c.post, fmt.Sprintf(c.words, code))
+		private(a, "eve", "pair "+code)
+		testenv.Until(t, "Tom to be told, and the reader refused", func() bool {
+			return len(a.Sent("Your pairing code was posted")) > n && len(a.Sent("wrong, used or too old")) > n
+		})
+	}
+	a.Await("only in a direct message")
+	for _, account := range []string{"tom-phone", "eve"} {
+		want(t, account+"'s person", a.Trigger(a.Ask(account, "hi")).Person, "")
+	}
+}
+
+func TestAnOwnerNamesAnAccountThatCannotSendACodeInPrivate(t *testing.T) {
+	a := Start(t, Options{Config: strings.Replace(Team, "direct: true", "direct: true, trust: everyone", 1), Script: Script{
+		Router: Dispatch,
+		Worker: func(Item) Calls { return Call("report", Args{"text": "Which branch?", "question": true}) },
+	}})
+	a.Ask("tom-gh", "Watch the build")
+	a.Task("W1", core.Waiting)
+	_, err := client.Post[api.None](t.Context(), a.As("Tom"), "/v1/accounts", api.Claim{Account: "team:tom-gh"})
+	want(t, "a member's try", status(api.None{}, err), http.StatusForbidden)
+	a.Refused("CHANNEL:ACCOUNT", "pair", "Tom", "--account", "tom-gh")
+	a.Refused("already belongs to Priya", "pair", "Tom", "--account", "team:priya")
+	a.Run("pair", "Tom", "--account", "team:tom-gh")
+	a.Await("Priya has named the account team:tom-gh as yours")
+	want(t, "the task's person", a.Task("W1", core.Waiting).Person, "Tom")
+	want(t, "the account's person", a.Trigger(a.Ask("tom-gh", "hi")).Person, "Tom")
 }
 
 func TestAPairedAccountCanBeUntiedByItsPersonOrAnOwner(t *testing.T) {

@@ -38,15 +38,19 @@ func (c *cli) people() *cobra.Command {
 }
 
 func (c *cli) pair() *cobra.Command {
-	return command(
-		"pair [NAME]",
-		"Make a one-time code that ties an account to you, or to someone else",
+	var account string
+	cmd := command("pair [NAME]", "Make a one-time code that ties an account to you, or to someone else",
 		func(args []string) error {
-			return call(c, http.MethodPost, "/v1/pair", api.Whom{Name: first(args)}, func(out api.Code) {
-				say("Within 15 minutes, send the agent this from the account:\n\n  pair %s", out.Code)
+			whom := api.Whom{Name: first(args)}
+			if account != "" {
+				return c.do(http.MethodPost, "/v1/accounts", api.Claim{Whom: whom, Account: account})
+			}
+			return call(c, http.MethodPost, "/v1/pair", whom, func(out api.Code) {
+				say("Within 15 minutes, send the agent this in a direct message from the account:\n\n  pair %s", out.Code)
 			})
-		},
-	)
+		})
+	cmd.Flags().StringVar(&account, "account", "", "as an owner, tie CHANNEL:LOGIN with no code, where there are no direct messages")
+	return cmd
 }
 
 func (c *cli) unpair() *cobra.Command {

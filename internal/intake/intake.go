@@ -30,7 +30,7 @@ type Intake struct {
 	Log      *slog.Logger
 	// Command carries out a trigger that is a command to code, and reports whether it was one. It is nil
 	// in an Intake for events that code or another agent makes, which are never commands.
-	Command func(tx *store.Tx, t core.Trigger) bool
+	Command func(tx *store.Tx, t core.Trigger, in core.Place) bool
 	// Mask hides known secrets that someone pasted.
 	Mask func(string) string
 	// Pasted, if set, fetches what an event links to, before the event is stored.

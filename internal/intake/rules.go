@@ -77,7 +77,7 @@ func (in *Intake) decide(tx *store.Tx, c *config.Config, ch config.Channel, e co
 	if reason := limited(tx.Snapshot, c.Limits, t); reason != "" {
 		return ignore(reason)
 	}
-	if in.Command != nil && in.Command(tx, t) {
+	if in.Command != nil && in.Command(tx, t, e.Place) {
 		return ignore("a command, carried out by code")
 	}
 	if reason := looping(tx, c, t); reason != "" {

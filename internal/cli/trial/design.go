@@ -103,7 +103,7 @@ func (d Design) options(requests []request, speed float64, wired func(*app.App))
 			}
 			a.Loop.Roles[core.RouterRole] = router
 			a.Loop.Roles[core.WorkerRole] = worker
-			a.Intake.Command = func(tx *store.Tx, t core.Trigger) bool {
+			a.Intake.Command = func(tx *store.Tx, t core.Trigger, _ core.Place) bool {
 				straight := d == Alone || d == Delegating || d == NoPassing && len(tx.Subscribers(t.Thread)) > 0
 				if straight {
 					inbox.Route(tx, t, "")

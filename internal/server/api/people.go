@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"superagent/internal/core"
@@ -41,6 +42,12 @@ type Whom struct {
 	Name string `json:"name,omitempty"`
 }
 
+// Claim names an account, as CHANNEL:ACCOUNT, and the person whose it is. No name means the caller.
+type Claim struct {
+	Whom
+	Account string `json:"account"`
+}
+
 // Code is a secret that is shown once.
 type Code struct {
 	Code string `json:"code"`
@@ -73,6 +80,14 @@ var peopleRoutes = []Route{
 		return None{}, h.RenamePerson(r.PathValue("name"), to.Name)
 	}),
 	issuing("POST /v1/pair", "Make a code that pairs the account that sends it.", store.PairCode, command.PairLife),
+	Action("POST /v1/accounts", "Tie an account to a person on an owner's word, with no code.",
+		func(_ *Request, h *command.Member, in Claim) (None, error) {
+			channel, account, ok := strings.Cut(in.Account, ":")
+			if !ok {
+				return None{}, core.Invalidf("give the account as CHANNEL:ACCOUNT, such as github:priya")
+			}
+			return None{}, h.Claim(in.Name, channel, account)
+		}),
 	Action("DELETE /v1/pair/{account}", "Untie a paired account, given as CHANNEL:ACCOUNT.",
 		func(r *Request, h *command.Member, _ None) (None, error) {
 			return None{}, h.Unpair(r.PathValue("account"))

@@ -71,7 +71,10 @@ func parse(message string) (l typed, ok bool) {
 
 // Chat carries out a trigger that is a command, and reports whether it was one. An edit never is:
 // on some services other people can edit a member's words. Nor is what a member's own agent wrote.
-func (d *Commands) Chat(tx *store.Tx, t core.Trigger) bool {
+func (d *Commands) Chat(tx *store.Tx, t core.Trigger, in core.Place) bool {
+	if !in.Direct {
+		d.spendCodes(tx, t)
+	}
 	if t.Kind != core.Message && t.Kind != core.Button || t.Automatic != "" || t.Hops > 0 || len(t.Words()) > 64<<10 {
 		return false
 	}
@@ -81,11 +84,7 @@ func (d *Commands) Chat(tx *store.Tx, t core.Trigger) bool {
 		return false
 	}
 	if l.verb == "pair" {
-		if person, paired := d.pair(tx, t, l.object); paired {
-			outbox.Answer(tx, t, "This account is now paired with "+person+".")
-		} else if t.Direct {
-			outbox.Answer(tx, t, "That code is wrong, used or too old, or this account is set in the configuration.")
-		}
+		d.answerPairing(tx, t, in, l.object)
 		return true
 	}
 	h, err := d.Member(tx, t.Person)

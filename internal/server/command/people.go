@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"superagent/internal/config"
 	"superagent/internal/core"
 	"superagent/internal/job"
 	"superagent/internal/job/fleet"
@@ -14,9 +15,6 @@ import (
 	"superagent/internal/state/task"
 	"superagent/internal/store"
 )
-
-// PairLife is how long a pairing code is good.
-const PairLife = 15 * time.Minute
 
 // AddPerson adds a member or an owner, or changes one who was added this way. What is left out stays as it is.
 // Under a removed person's name they start afresh, unless returning says that this is the same person.
@@ -92,58 +90,17 @@ func (h *Member) Issue(purpose store.Purpose, name string, life time.Duration) (
 	if p.Name != h.Person.Name {
 		what := map[store.Purpose]string{store.APIToken: "an API token", store.PairCode: "a pairing code",
 			store.SignInCode: "a sign-in link"}[purpose]
-		outbox.Notify(h.tx, h.Config, outbox.Notice{
-			Label:  core.Label{Space: h.Config.SpacesOf(p)[0], Audience: core.Only(p.Name)},
-			AtOnce: true,
-			Text:   fmt.Sprintf("%s has made %s in your name. Whoever has it can act as you, and read your private conversations.", h.Person.Name, what),
-		})
+		tellPrivately(h.tx, h.Config, p, fmt.Sprintf(
+			"%s has made %s in your name. Whoever has it can act as you, and read your private conversations.", h.Person.Name, what))
 	}
 	h.audit(fmt.Sprintf("issue a secret (%s) for %s", purpose, p.Name), "")
 	return h.tx.NewToken(purpose, p.Name, life), nil
 }
 
-// pair ties the account that sent a code to the person for whom it was made.
-func (d *Commands) pair(tx *store.Tx, t core.Trigger, code string) (person string, ok bool) {
-	account := people.Fold(d.Config.Load(), t.Channel, t.Account)
-	old, _ := tx.Identity(t.Channel, account)
-	if old.Source == core.Configured || t.Bot || t.Channel == core.LocalChannel {
-		return "", false
-	}
-	if person = tx.RedeemToken(store.PairCode, strings.ToUpper(code)); person == "" {
-		return "", false
-	}
-	tx.SaveIdentity(core.Identity{Channel: t.Channel, Account: account, Person: person, Source: core.Added})
-	if (old.Source == core.Trusted || old.Source == core.Vouched) && old.Person != person {
-		// The account stood for a person of its own, whose work would stop with them.
-		task.HandOver(tx, old.Person, person)
-		tx.RemovePerson(old.Person)
-	}
-	tx.Audit(core.Audit{
-		Effect:  t.ID.Ref(),
-		Action:  "pair",
-		Basis:   "a one-time code, sent from the account",
-		Trigger: t.ID,
-		Person:  person,
-	})
-	return person, true
-}
-
-// Unpair unties a paired account, given as CHANNEL:ACCOUNT, from its person.
-func (h *Member) Unpair(name string) error {
-	channel, account, _ := strings.Cut(name, ":")
-	id, ok := h.Snap.Identity(channel, people.Fold(h.Config, channel, account))
-	if !ok {
-		return fmt.Errorf("the account %.100q %w; `people` lists each as CHANNEL:ACCOUNT", name, ErrNotFound)
-	}
-	if _, err := h.other(id.Person, "unpair someone else's account"); err != nil {
-		return err
-	}
-	if id.Source != core.Added {
-		return core.Invalidf("%s was not paired: it is a member's by the configuration or by its rights", name)
-	}
-	h.tx.RemoveIdentity(id.Channel, id.Account)
-	h.audit("unpair an account of "+id.Person, "")
-	return nil
+// tellPrivately tells a person at once of something that touches who may act as them.
+func tellPrivately(tx *store.Tx, c *config.Config, p core.Person, words string) {
+	theirs := core.Label{Space: c.SpacesOf(p)[0], Audience: core.Only(p.Name)}
+	outbox.Notify(tx, c, outbox.Notice{Label: theirs, AtOnce: true, Text: words})
 }
 
 // checkName refuses a name that cannot be given to the person who is now called current, or to a new one.

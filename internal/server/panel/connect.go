@@ -232,7 +232,7 @@ func trialPage(r *api.Request, h *command.Reader) (page, error) {
 }
 
 func claimAccount(r *api.Request, h *command.Member) (outcome, error) {
-	return outcome{Said: "Saved."}, h.Claim(field(r, "channel"), field(r, "account"))
+	return outcome{Said: "Saved."}, h.Claim("", field(r, "channel"), field(r, "account"))
 }
 
 // sayFirst sends a request to the person's chat, and takes them there.

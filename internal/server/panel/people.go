@@ -37,5 +37,5 @@ func invitePerson(r *api.Request, h *command.Member) (outcome, error) {
 
 func pairPerson(r *api.Request, h *command.Member) (outcome, error) {
 	code, err := h.Issue(store.PairCode, field(r, "name"), command.PairLife)
-	return showing(r, secretHTML("Within 15 minutes, send the agent this from the account.", "pair "+code), err)
+	return showing(r, secretHTML("Within 15 minutes, send the agent this in a direct message from the account.", "pair "+code), err)
 }
