@@ -284,8 +284,9 @@ func TestAJobThatWasRunningDoesNotStartAgainOnANewHost(t *testing.T) {
 	a.Ask("priya", "pay")
 	testenv.Until(t, "the payment", func() bool { return paid(a) })
 	b := Start(t, Options{Stopped: true})
-	has(t, b.Run("restore", backUp(t, a)), "J1: a call of start")
+	has(t, b.Run("restore", backUp(t, a)), "J1: a call of start", "touch paid; sleep 60")
 	b.Restart()
+	has(t, b.Run("status"), "touch paid; sleep 60")
 	testenv.Until(t, "the job to be looked at", func() bool { return b.Metric(`superagent_work_seconds_count{kind="job"}`) > 0 })
 	b.Run("skip", "--all")
 	b.Run("resume")
@@ -293,6 +294,25 @@ func TestAJobThatWasRunningDoesNotStartAgainOnANewHost(t *testing.T) {
 	if paid(b) {
 		t.Error("it ran a second time")
 	}
+}
+
+func TestARestoreDoesNotShowSomeoneElsesPrivateCommand(t *testing.T) {
+	t.Parallel()
+	a := Start(t, Options{Script: Script{Router: Dispatch, Worker: func(i Item) Calls {
+		return map[string]Calls{"TASK": Shell("echo zanzibar; sleep 60")}[i.Kind]
+	}}})
+	a.Write(api.Posted{Author: "tom", Direct: true}, "book it")
+	testenv.Until(t, "the job", func() bool { return a.Status().Backlog.Jobs > 0 })
+	b := Start(t, Options{Stopped: true})
+	said := b.Run("restore", backUp(t, a))
+	b.Restart()
+	for _, list := range []string{said, b.Run("status")} {
+		if !strings.Contains(list, "J1: a call of start") || strings.Contains(list, "zanzibar") {
+			t.Errorf("the list is\n%s", list)
+		}
+	}
+	b.Run("skip", "--all")
+	b.Run("resume")
 }
 
 func TestARestoreOverADamagedOrForeignDatabaseTakesNothingFromIt(t *testing.T) {

@@ -16,7 +16,10 @@ import (
 	"superagent/internal/core"
 	"superagent/internal/install/datadir"
 	"superagent/internal/server/api"
+	"superagent/internal/server/client"
+	"superagent/internal/state/people"
 	"superagent/internal/store"
+	"superagent/internal/text"
 	"superagent/internal/upkeep/backup"
 )
 
@@ -47,9 +50,38 @@ func (c *cli) restore() *cobra.Command {
 			say("%s", remark)
 		}
 		say("The server starts paused, until `superagent resume`.")
-		sayPending(report.Pending)
+		sayPending(report.Pending, c.ownersCommands(report.Jobs))
 		return nil
 	})
+}
+
+// ownersCommands gives the commands of some jobs, by their IDs. It leaves out other people's private ones.
+func (c *cli) ownersCommands(jobs []core.Job) map[core.Ref]string {
+	var owners core.Audience
+	if conf, err := c.config(); err == nil { // otherwise no private one is shown
+		owners = core.Only(people.Owner(conf))
+	}
+	commands := map[core.Ref]string{}
+	for _, j := range jobs {
+		if !j.Audience.Private() || j.Audience == owners {
+			commands[j.ID.Ref()] = j.Summary
+		}
+	}
+	return commands
+}
+
+// visibleCommands asks the server for the commands of the listed jobs. It refuses those that the caller may not see.
+func (c *cli) visibleCommands(p backup.Pending) map[core.Ref]string {
+	commands := map[core.Ref]string{}
+	for _, r := range p.Repeats {
+		if letter, _ := r.ID.Split(); letter != core.JobLetter {
+			continue
+		}
+		if j, err := client.Get[core.Job](c.ctx, c.client(), at("/v1/objects/%s", string(r.ID))); err == nil {
+			commands[r.ID] = j.Summary
+		}
+	}
+	return commands
 }
 
 func (c *cli) openPostgres(conf *config.Config) (*store.DB, error) {
@@ -83,7 +115,7 @@ func sayCarried(carried *backup.Carried) {
 	}
 }
 
-func sayPending(p backup.Pending) {
+func sayPending(p backup.Pending, commands map[core.Ref]string) {
 	say("Restored from a backup of %s.", when(p.Taken))
 	if len(p.Skipped) > 0 {
 		say("Done since, or skipped, and so not repeated: %v", p.Skipped)
@@ -95,6 +127,9 @@ func sayPending(p backup.Pending) {
 	say("It would repeat these, unless you drop them with `superagent skip ID...` before you resume:")
 	for _, r := range p.Repeats {
 		say("  %s: %s", r.ID, r.What)
+		if line := commands[r.ID]; line != "" {
+			say("    %s", text.Line(line, 200))
+		}
 	}
 }
 

@@ -31,7 +31,7 @@ func (c *cli) status() *cobra.Command {
 				say("Paused by %s; `superagent resume` goes on.", s.PausedBy)
 			}
 			if s.Restored != nil {
-				sayPending(*s.Restored)
+				sayPending(*s.Restored, c.visibleCommands(*s.Restored))
 			}
 			if s.Nodes != nil {
 				say("Nodes: %s.", strings.Join(s.Nodes, ", "))

@@ -37,6 +37,8 @@ type Target struct {
 // Report is what a restore did.
 type Report struct {
 	Pending
+	// Jobs are those that had not ended. Unlike Pending they hold words.
+	Jobs []core.Job
 	// Replaced is the folder that holds what was there before, or "".
 	Replaced string
 	// Carried is nil if there was no newer database to go by.
@@ -182,6 +184,7 @@ func (r *restore) prepare(ctx context.Context, db *store.DB) error {
 	}
 	return db.Write(ctx, func(tx *store.Tx) error {
 		r.Pending = *PendingIn(tx.Snapshot)
+		r.Jobs = tx.AllLiveJobs()
 		if _, known := tx.Person(people.Owner(c)); known {
 			outbox.Notify(tx, c, outbox.Notice{Text: r.Summary(), AtOnce: true})
 		}
