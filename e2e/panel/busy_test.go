@@ -6,10 +6,13 @@ import (
 	"net/http"
 	"net/url"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/chromedp/chromedp"
 
 	"superagent/e2e/rig"
 	"superagent/internal/channel/webhook"
@@ -143,6 +146,7 @@ func TestATasksPageTellsItsWholeStory(t *testing.T) {
 	b := signIn(t, a, "Priya").phone()
 	b.until(`document.querySelector("#question-W1 .chip").pathname`, "/o/A1")
 	b.visit("/o/W1")
+	b.until(`document.querySelector("#note .chip").pathname`, "/o/A1")
 	b.until(`document.querySelector("#job-J1 [href^='/output']").textContent`, "Whole output")
 	b.write("#note textarea", "Like_that_\r")
 	b.sees("The first result.")
@@ -188,6 +192,63 @@ func TestAPlanAndAStandingGrantFitAPhone(t *testing.T) {
 	b.sees("files.example.invalid")
 	b.press("Revoke")
 	b.loses("Standing grants")
+}
+
+func TestATasksPageLeadsItsPersonToItsPreview(t *testing.T) {
+	t.Parallel()
+	testenv.Program(t, "node")
+	const server = `node -e 'http.createServer((_, a) => a.end("Oak costs 912")).listen(8123, "localhost")'`
+	a := rig.Start(t, rig.Options{Script: rig.Script{Router: rig.Dispatch, Worker: func(i rig.Item) rig.Calls {
+		if i.Kind != "TASK" {
+			return nil
+		}
+		return slices.Concat(rig.Call("start", rig.Args{"command": server, "service": true}),
+			rig.Call("preview", rig.Args{"port": 8123}), ask("Does it look right?"))
+	}}})
+	a.Ask("tom", "show me the shop")
+	a.Task("W1", core.Waiting)
+	tom := signIn(t, a, "Tom")
+	tom.tour("preview", "/o/W1")
+	tom.sees("Port 8123")
+	if priya, _ := member(a, "Priya"); strings.Contains(priya.page("/o/W1"), "/preview/") {
+		t.Error("someone else is offered the preview")
+	}
+	tom.run(`document.querySelector("[href^='/preview/']").target = ""`) // the test sees only this tab
+	tom.press("Port 8123")
+	tom.until(`location.hostname.endsWith("-8123.localhost")`, "true")
+	testenv.Until(t, "the task's server to answer", func() bool {
+		tom.do(chromedp.Reload())
+		return strings.Contains(tom.text(), "Oak costs 912")
+	})
+
+	tom.visit("/o/W1")
+	tom.sees("Port 8123")
+	a.Run("cancel", "W1")
+	tom.loses("Port 8123")
+}
+
+func TestABudgetThatStopsASubWorkerIsLiftedOnItsCard(t *testing.T) {
+	t.Parallel()
+	var lifted atomic.Bool
+	a := rig.Start(t, rig.Options{Config: "budgets: {task: {tokens: 20000}}\n" + rig.Team, Script: rig.Script{
+		Router: rig.Dispatch,
+		Worker: func(i rig.Item) rig.Calls {
+			switch {
+			case i.Kind == "TASK" && i.ID == "W1":
+				return rig.Call("delegate", rig.Args{"title": "A part", "brief": "go round"})
+			case lifted.Load():
+				return rig.Done("It is done.")
+			}
+			return rig.Shell("seq 2000")
+		}}})
+	a.Ask("tom", "do it in parts")
+	b := signIn(t, a, "Tom").phone()
+	b.sees("It waits for its budget to be lifted")
+	b.lists("[id^=stopped-]", "W1")
+	lifted.Store(true)
+	b.press("Let it go on")
+	b.sees("The budget is lifted.")
+	a.Task("W2", core.Done)
 }
 
 func TestACodingAgentsTaskNamesItAndOpensOnItsTranscript(t *testing.T) {

@@ -1,6 +1,10 @@
 package panel_test
 
 import (
+	"errors"
+	"io"
+	"log"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -8,6 +12,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/emersion/go-imap/v2"
+	"github.com/emersion/go-imap/v2/imapserver"
+	"github.com/emersion/go-imap/v2/imapserver/imapmemserver"
 
 	"superagent/e2e/rig"
 	"superagent/internal/channel/channeltest"
@@ -83,6 +92,69 @@ func TestTheFirstHourIsAllInThePanel(t *testing.T) {
 	}
 	if starts := strings.Count(a.Log(), "started the server"); starts != 1 {
 		t.Errorf("the server was started %d times", starts)
+	}
+}
+
+// serveMailbox starts an IMAP server that holds one mail, and gives its address.
+func serveMailbox(t *testing.T, user, password, mail string) string {
+	box, users := imapmemserver.NewUser(user, password), imapmemserver.New()
+	users.AddUser(box)
+	err := errors.Join(box.Create("INBOX", nil), box.Create("Sent", nil))
+	if err == nil {
+		_, err = box.Append("INBOX", strings.NewReader(strings.ReplaceAll(mail, "\n", "\r\n")), &imap.AppendOptions{})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	server := imapserver.New(&imapserver.Options{InsecureAuth: true, Logger: log.New(io.Discard, "", 0),
+		NewSession: func(*imapserver.Conn) (imapserver.Session, *imapserver.GreetingData, error) {
+			return users.NewSession(), nil, nil
+		}})
+	go func() { _ = server.Serve(listener) }()
+	t.Cleanup(func() { _ = server.Close() })
+	return "imap+plain://" + listener.Addr().String()
+}
+
+func TestAMailboxIsConnectedAndTriedInThePanel(t *testing.T) {
+	t.Parallel()
+	const address, password = "priya@example.test", "correct-horse-battery"
+	server := serveMailbox(t, address, password, "From: Ann <ann@example.test>\nTo: "+address+"\nMessage-ID: <1@example.test>\n"+
+		"Date: "+time.Now().Format(time.RFC1123Z)+"\nSubject: The lease\n\nPlease sign it by Friday.\n")
+	a := rig.Start(t, rig.Options{Config: "proactive: off\n", Script: rig.Script{Router: echo}})
+	b, link := signInThrough(t, a, "")
+	b.phone().press("Connect a service")
+	b.press("Your own mailbox")
+	b.write("[name=address]", address+"\r")
+	b.write("[name=your_name]", "Priya")
+	b.write("[name=imap]", server)
+	b.run(`document.querySelector("[name=smtp]").value = ""`)
+	b.write("[name=password_env]", "not-the-password\r")
+	b.sees("Nothing was saved")
+
+	// The answer is lost, though the form has by then given the owner another name.
+	link.lossy.Store(true)
+	b.write("[name=password_env]", password+"\r")
+	b.sees("No answer came")
+	link.lossy.Store(false)
+	b.press("Test and connect")
+	b.sees("Try mailbox")
+	b.sees("Please sign it by Friday.")
+	b.loses("Fault")
+	b.press("Ask the agent")
+	b.sees("Heard.")
+	a.Heard("router", "Which mail have I not answered?")
+
+	written, err := os.ReadFile(filepath.Join(a.Data, "config.yaml"))
+	a.Must(err)
+	if text := string(written); strings.Contains(text, password) || strings.Count(text, "kind: email") != 1 {
+		t.Errorf("the configuration is\n%s", text)
+	}
+	if owner := a.Status().Person; owner != "Priya" {
+		t.Errorf("the owner is %s", owner)
 	}
 }
 

@@ -27,7 +27,8 @@ func echo(i rig.Item) rig.Calls {
 
 func TestFromNoKeyToAFirstAnswer(t *testing.T) {
 	t.Parallel()
-	a := rig.Start(t, rig.Options{Config: "models:\n  router: {api: openai, url: \"$MODEL\", name: router, key_env: ACME_KEY}\n",
+	a := rig.Start(t, rig.Options{Command: []string{"up"},
+		Config: "models:\n  router: {api: openai, url: \"$MODEL\", name: router, key_env: ACME_KEY}\n",
 		Script: rig.Script{Router: echo, Whole: func(r modeltest.Request) *modeltest.Reply {
 			word := rig.Find(`with the word (\w+)`, r.Fresh)
 			switch {
@@ -47,6 +48,7 @@ func TestFromNoKeyToAFirstAnswer(t *testing.T) {
 	b.do(chromedp.SetUploadFiles("input[type=file]", []string{file}))
 	b.write("#composer textarea", "Read this\r")
 	b.sees("plan <b>.txt")
+	testenv.Until(t, "the missing key to be a fault", func() bool { return len(a.Status().Incidents) > 0 })
 	b.write("[name=key]", "sk-wrong-0123456789\r")
 	b.sees("The key was not saved")
 	b.write("[name=key]", "sk-chats-0123456789\r")
@@ -60,6 +62,12 @@ func TestFromNoKeyToAFirstAnswer(t *testing.T) {
 	if env, _ := os.ReadFile(filepath.Join(a.Data, "env")); string(env) != "ACME_KEY=\"sk-right-0123456789\"\n" {
 		t.Errorf("the env file holds %q", env)
 	}
+	if said := b.text(); strings.Contains(strings.ToLower(said), "restart") {
+		t.Errorf("the chat advises a restart:\n%s", said)
+	}
+	b.visit("/")
+	b.sees("Nothing needs you")
+	b.sees("Connect a service")
 }
 
 func TestADraftOutlivesRefreshesAndGoesOutAsEdited(t *testing.T) {
@@ -168,4 +176,32 @@ func TestEventsPoliciesAndNotes(t *testing.T) {
 	b.sees("judged by the script")
 	b.press("This should have been handled")
 	b.sees("Work / W1")
+}
+
+func TestPausingTheAgentAndManagingPeople(t *testing.T) {
+	t.Parallel()
+	a := rig.Start(t, rig.Options{})
+	priya, tom := signIn(t, a, "Priya"), signIn(t, a, "Tom").phone()
+	priya.visit("/behaviour")
+	priya.press("Pause everything")
+	tom.sees("Priya paused the agent")
+	tom.press("Resume")
+	priya.loses("paused the agent")
+
+	priya.visit("/people")
+	priya.write("#add input", "Vic\r")
+	priya.sees("No account is paired")
+	priya.settled()
+	priya.run(`document.querySelector("#person-Vic [formaction$=pair]").click()`)
+	priya.sees("in a direct message")
+	a.Write(api.Posted{Author: "vic-phone", Direct: true}, priya.run(`document.querySelector("#person-Vic pre").innerText`))
+	priya.sees("team:vic-phone")
+	priya.run("window.confirm = () => true")
+	priya.press("Remove")
+	priya.loses("team:vic-phone")
+
+	tom.press("Sign out")
+	tom.sees("Sign in to")
+	tom.visit("/work")
+	tom.sees("Sign in to")
 }

@@ -47,7 +47,7 @@ func needsOf(r *api.Request, h *command.Reader) needs {
 	for _, t := range slices.Concat(h.TasksIn(core.Waiting), h.TasksIn(core.Running)) {
 		if t.Question != "" {
 			n.Questions = append(n.Questions, t)
-		} else if t.Paused || t.Awaits == core.ForBudget && overOwnBudget(h, t) || t.Awaits == core.ForPerson {
+		} else if t.Paused || t.Awaits == core.ForPerson || (awaitsBudget(h, t) && overOwnBudget(h, t)) {
 			n.Stopped = append(n.Stopped, t)
 		}
 	}
@@ -66,6 +66,13 @@ func needsOf(r *api.Request, h *command.Reader) needs {
 		n.Channels = slices.DeleteFunc(r.Channels.Health(), func(c connections.Health) bool { return c.Problem == "" })
 	}
 	return n
+}
+
+// awaitsBudget is also true of a task whose sub-worker a budget has stopped. The task itself then only waits for that
+// sub-worker, which no list shows.
+func awaitsBudget(h *command.Reader, t core.Task) bool {
+	stopped := func(member core.Task) bool { return member.Awaits == core.ForBudget }
+	return stopped(t) || (t.Awaits == core.ForSubWorkers && slices.ContainsFunc(h.Snap.Family(t.Family()), stopped))
 }
 
 // overOwnBudget is false for a task that only a daily budget stops, which has one card for all of them.

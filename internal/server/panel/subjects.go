@@ -51,7 +51,7 @@ func theMessage(r *api.Request, h *command.Reader) (standing, error) {
 
 // taskVersion changes whenever words for the task would mean something else, and not with each step that it takes.
 func taskVersion(h *command.Reader, t core.Task) string {
-	facts := []any{t.ID.Ref(), t.State.Open(), t.Paused, t.PutAside, t.Question != "", t.Awaits == core.ForBudget,
+	facts := []any{t.ID.Ref(), t.State.Open(), t.Paused, t.PutAside, t.Question != "", awaitsBudget(h, t),
 		h.Snap.Spend(t.Family().String()).Lifts, len(h.Retries(t))}
 	for _, kind := range []core.ExchangeKind{core.QuestionAsked, core.LetGoOn, core.EarlierResult} {
 		facts = append(facts, h.Snap.LastExchange(t.ID, kind).ID)

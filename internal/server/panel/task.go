@@ -50,11 +50,12 @@ type taskView struct {
 // steering is what a person needs in order to step into a task.
 type steering struct {
 	Seen, PausedBy string
+	AwaitsBudget   bool
 	Shown          []core.Attachment // with its question
 }
 
 func steeringOf(h *command.Reader, t core.Task) steering {
-	s := steering{Seen: taskVersion(h, t), PausedBy: h.PausedBy(t)}
+	s := steering{Seen: taskVersion(h, t), PausedBy: h.PausedBy(t), AwaitsBudget: awaitsBudget(h, t)}
 	if t.Question != "" {
 		s.Shown = findFiles(h, h.Snap.LastExchange(t.ID, core.QuestionAsked).Files)
 	}
