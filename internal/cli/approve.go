@@ -28,23 +28,16 @@ func (c *cli) approvals() *cobra.Command {
 }
 
 func (c *cli) decide(id string, grant bool, words string) error {
-	return call(
-		c,
-		http.MethodPost,
-		at("/v1/approvals/%s", id),
-		api.Decision{Approve: &grant, Text: words},
+	return call(c, http.MethodPost, at("/v1/approvals/%s", id), api.Decision{Approve: &grant, Text: words},
 		func(a core.Approval) {
 			say("%s is %s.", a.ID, a.State)
-		},
-	)
+		})
 }
 
 func (c *cli) approve() *cobra.Command {
 	var words, file string
 	var cmd *cobra.Command
-	cmd = command(
-		"approve ID [always]",
-		"Grant an approval, with your own text in place of its draft if you like",
+	cmd = command("approve ID [always]", "Grant an approval, with your own text in place of its draft if you like",
 		func(args []string) (err error) {
 			if len(args) > 1 && (args[1] != "always" || words+file != "") {
 				return errors.New("only `always` can follow the ID, and it takes no text")
@@ -60,8 +53,7 @@ func (c *cli) approve() *cobra.Command {
 				return errors.New("your text is empty; to approve the draft as it is, leave out --text and --file")
 			}
 			return c.decide(args[0], true, words)
-		},
-	)
+		})
 	cmd.Flags().StringVar(&words, "text", "", "the text to send instead")
 	cmd.Flags().StringVar(&file, "file", "", "a file that holds it, or - for standard input")
 	return cmd
@@ -71,37 +63,6 @@ func (c *cli) refuse() *cobra.Command {
 	return command("refuse ID [REASON...]", "Refuse an approval", func(args []string) error {
 		return c.decide(args[0], false, strings.Join(args[1:], " "))
 	})
-}
-
-func (c *cli) lift() *cobra.Command {
-	return command(
-		"lift BUDGET",
-		"Allow a budget's amount once more: today, speculative, or a task's ID",
-		func(args []string) error {
-			return c.do(http.MethodPost, "/v1/lift", api.Budget{Name: args[0]})
-		},
-	)
-}
-
-func (c *cli) why() *cobra.Command {
-	return command(
-		"why ID",
-		"Trace an effect back to the person and the words that allowed it",
-		func(args []string) error {
-			return get(c, at("/v1/objects/%s/why", args[0]), func(out api.Why) {
-				for _, cause := range out.Chain {
-					if cause.ID == "" {
-						say("  <- %s", text.Line(cause.What, 500))
-					} else {
-						say("%s (%s) %s", cause.ID, when(cause.Time), text.Line(cause.What, 500))
-					}
-					if cause.Words != "" {
-						say("%s", text.Indent(text.Indent(cause.Words)))
-					}
-				}
-			})
-		},
-	)
 }
 
 func (c *cli) grants() *cobra.Command {

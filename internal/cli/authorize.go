@@ -13,9 +13,7 @@ import (
 )
 
 func (c *cli) authorize() *cobra.Command {
-	return command(
-		"authorize CHANNEL",
-		"Let a mail or calendar channel use a Google or Microsoft account",
+	return command("authorize CHANNEL", "Let a mail or calendar channel use a Google or Microsoft account",
 		func(args []string) error {
 			conf, err := c.config()
 			if err != nil {
@@ -29,8 +27,7 @@ func (c *cli) authorize() *cobra.Command {
 			case access.Settings == nil || access.Scopes[access.Provider] == nil:
 				return fmt.Errorf(
 					"%s must be an email channel whose oauth.provider is google or microsoft, or a calendar whose is google",
-					ch.Name,
-				)
+					ch.Name)
 			case c.unset(access.ClientSecretEnv) != "":
 				return fmt.Errorf("%s is not set: put the OAuth client's secret in it", access.ClientSecretEnv)
 			}
@@ -41,25 +38,17 @@ func (c *cli) authorize() *cobra.Command {
 				}
 			}
 			slices.Sort(scopes)
-			token, err := access.Grant(
-				c.ctx,
-				slices.Compact(scopes),
-				c.getenv(access.ClientSecretEnv),
-				terminalBrowser(),
-			)
+			token, err := access.Grant(c.ctx, slices.Compact(scopes), c.getenv(access.ClientSecretEnv),
+				terminalBrowser())
 			if err == nil {
 				err = c.saveKeys(map[string]string{access.RefreshTokenEnv: token})
 			}
 			if err == nil {
-				say(
-					"Wrote %s in %s. A running server takes it up with `superagent reload`.",
-					access.RefreshTokenEnv,
-					c.data.Path(datadir.EnvFile),
-				)
+				say("Wrote %s in %s. A running server takes it up with `superagent reload`.", access.RefreshTokenEnv,
+					c.data.Path(datadir.EnvFile))
 			}
 			return err
-		},
-	)
+		})
 }
 
 func accessOf(ch config.Channel) oauth.Access {

@@ -44,13 +44,10 @@ func (c *cli) download(route, path string) error {
 }
 
 func (c *cli) backup() *cobra.Command {
-	return command(
-		"backup [FILE]",
-		"Save the running server's database, configuration and skills",
+	return command("backup [FILE]", "Save the running server's database, configuration and skills",
 		func(args []string) error {
 			return c.download("/v1/backup", cmp.Or(first(args), time.Now().Format("superagent-20060102-150405.tar.gz")))
-		},
-	)
+		})
 }
 
 func (c *cli) export() *cobra.Command {

@@ -22,9 +22,7 @@ import (
 func (c *cli) chat() *cobra.Command {
 	var space string
 	var paths []string
-	cmd := command(
-		"chat [TEXT...]",
-		"Talk to the agent; with text, say that and wait for one answer",
+	cmd := command("chat [TEXT...]", "Talk to the agent; with text, say that and wait for one answer",
 		func(args []string) error {
 			earlier, err := client.Get[api.Messages](c.ctx, c.client(), "/v1/chat")
 			if err != nil {
@@ -59,8 +57,7 @@ func (c *cli) chat() *cobra.Command {
 				err = talk.listen(c.ctx)
 			}
 			return err
-		},
-	)
+		})
 	cmd.Flags().StringVar(&space, "space", "", "the space to talk in (default your home)")
 	cmd.Flags().StringArrayVarP(&paths, "file", "f", nil, "a file of up to 25 MB to send with the message; give the flag once for each")
 	return cmd
@@ -75,12 +72,8 @@ type talk struct {
 }
 
 func (t *talk) send(words string) error {
-	_, err := client.Post[api.Made](
-		t.ctx,
-		t.client(),
-		"/v1/chat",
-		api.Said{Text: words, Space: t.space, Attachments: t.files},
-	)
+	_, err := client.Post[api.Made](t.ctx, t.client(), "/v1/chat",
+		api.Said{Text: words, Space: t.space, Attachments: t.files})
 	if err == nil {
 		t.files = nil
 	}

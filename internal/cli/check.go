@@ -8,15 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"superagent/internal/app"
 	"superagent/internal/config"
 	"superagent/internal/core"
 	"superagent/internal/model"
 )
-
-func (c *cli) config() (*config.Config, error) {
-	return config.Load(c.data.Config(c.configFlag), app.Kinds, c.getenv)
-}
 
 func (c *cli) check() *cobra.Command {
 	return command("check", "Print what the configuration says, or name each mistake in it", func([]string) error {
@@ -36,30 +31,16 @@ func (c *cli) check() *cobra.Command {
 				keys := strings.Join(model.KeyVariables(), ", ")
 				note("model for %s: none; add `models`, or set one of %s", role, keys)
 			} else {
-				note(
-					"model for %s: %s (%s at %s, %d tokens)%s",
-					role,
-					spec.Name,
-					spec.API,
-					spec.BaseURL(),
-					spec.Window(),
-					c.unset(spec.KeyVariable()),
-				)
+				note("model for %s: %s (%s at %s, %d tokens)%s", role, spec.Name, spec.API, spec.BaseURL(),
+					spec.Window(), c.unset(spec.KeyVariable()))
 			}
 		}
 		for _, p := range conf.People {
 			note("person %s: %s; accounts: %s", p.Name, p.Role, cmp.Or(strings.Join(p.Accounts, ", "), "none"))
 		}
 		for _, ch := range conf.Channels {
-			note(
-				"channel %s: %s, mode %s, trust %s, public %t; ignores: %s",
-				ch.Name,
-				ch.Kind,
-				ch.Mode,
-				ch.Trust,
-				ch.Public,
-				cmp.Or(strings.Join(ch.Ignore, ", "), "nobody"),
-			)
+			note("channel %s: %s, mode %s, trust %s, public %t; ignores: %s", ch.Name, ch.Kind, ch.Mode, ch.Trust,
+				ch.Public, cmp.Or(strings.Join(ch.Ignore, ", "), "nobody"))
 		}
 		for _, s := range conf.Secrets {
 			note("secret %s: for %s%s", s.Name, strings.Join(s.Hosts, ", "), c.unset(s.Env))
@@ -80,11 +61,4 @@ func (c *cli) check() *cobra.Command {
 		}
 		return c.output(out, func() { say("%s", strings.Join(out.Understood, "\n")) })
 	})
-}
-
-func (c *cli) unset(variable string) string {
-	if variable != "" && c.getenv(variable) == "" {
-		return "; " + variable + " is not set here"
-	}
-	return ""
 }

@@ -3,21 +3,18 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
-	"net/http"
-	"net/url"
-	"os"
 	"strings"
-	"text/tabwriter"
-	"unicode"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"superagent/internal/app"
 	"superagent/internal/config"
 	"superagent/internal/install/datadir"
+	"superagent/internal/retry"
 	"superagent/internal/server/client"
-	"superagent/internal/text"
+	"superagent/internal/watchdog"
 )
 
 // cli is what every command shares.
@@ -46,12 +43,8 @@ func (c *cli) prepare(cmd *cobra.Command, _ []string) (err error) {
 
 func (c *cli) client() client.Client {
 	return client.Client{
-		URL: cmp.Or(
-			c.urlFlag,
-			c.getenv("SUPERAGENT_URL"),
-			c.data.Read(datadir.AddressFile),
-			"http://"+config.DefaultListen,
-		),
+		URL: cmp.Or(c.urlFlag, c.getenv("SUPERAGENT_URL"), c.data.Read(datadir.AddressFile),
+			"http://"+config.DefaultListen),
 		Token: cmp.Or(c.getenv("SUPERAGENT_TOKEN"), c.data.Read(datadir.TokenFile)),
 	}
 }
@@ -80,80 +73,32 @@ func command(use, short string, run func(args []string) error) *cobra.Command {
 // first is an optional argument.
 func first(args []string) string { return strings.Join(args[:min(len(args), 1)], "") }
 
-// call makes a request and prints its answer: as it came under --json, and otherwise by show.
-func call[Out any](c *cli, method, path string, in any, show func(Out)) error {
-	raw, err := client.Call[json.RawMessage](c.ctx, c.client(), method, path, in)
-	if err != nil {
-		return err
-	}
-	if c.json {
-		_, err = fmt.Printf("%s\n", raw)
-		return err
-	}
-	var out Out
-	if err = json.Unmarshal(raw, &out); err == nil {
-		show(out)
-	}
-	return err
+func (c *cli) config() (*config.Config, error) {
+	return config.Load(c.data.Config(c.configFlag), app.Kinds, c.getenv)
 }
 
-// output prints a value of the command's own: as JSON under --json, and otherwise by show.
-func (c *cli) output(value any, show func()) error {
-	if c.json {
-		return json.NewEncoder(os.Stdout).Encode(value)
+func (c *cli) unset(variable string) string {
+	if variable != "" && c.getenv(variable) == "" {
+		return "; " + variable + " is not set here"
 	}
-	show()
-	return nil
+	return ""
 }
 
-func get[Out any](c *cli, path string, show func(Out)) error {
-	return call(c, http.MethodGet, path, nil, show)
+func (c *cli) setup() (s watchdog.Setup, err error) {
+	if s.Getenv, err = c.data.Env(); err == nil {
+		s.Config, err = config.Load(c.data.Config(c.configFlag), app.Kinds, s.Getenv)
+	}
+	return s, err
 }
 
-// do makes a request whose answer says nothing more than that it worked.
-func (c *cli) do(method, path string, in any) error {
-	return call(c, method, path, in, func(struct{}) { fmt.Println("Done.") })
-}
-
-// post is a command that posts nothing to one of its paths: the first with no argument, the second with one.
-func (c *cli) post(use, short string, paths ...string) *cobra.Command {
-	return command(use, short, func(args []string) error {
-		if len(args) == 0 {
-			return c.do(http.MethodPost, paths[0], nil)
+// await reports whether something came to hold within some time.
+func (c *cli) await(patience time.Duration, holds func() bool) bool {
+	ctx, cancel := context.WithTimeout(c.ctx, patience)
+	defer cancel()
+	for !holds() {
+		if retry.Sleep(ctx, 200*time.Millisecond) != nil {
+			return false
 		}
-		return c.do(http.MethodPost, at(paths[1], args[0]), nil)
-	})
-}
-
-// at puts a person's argument in a path.
-func at(pattern, arg string) string { return fmt.Sprintf(pattern, url.PathEscape(arg)) }
-
-// printable keeps people's text from steering the terminal.
-func printable(s string) string {
-	return strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, strings.ReplaceAll(s, "\r\n", "\n"))
-}
-
-func say(format string, args ...any) { fmt.Println(printable(fmt.Sprintf(format, args...))) }
-
-// table prints rows under a header of words, or the line none.
-func table[T any](header, none string, rows []T, cells func(T) []any) {
-	if len(rows) == 0 {
-		fmt.Println(none)
-		return
 	}
-	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, strings.ReplaceAll(header, " ", "\t"))
-	for _, row := range rows {
-		var line []string
-		for _, cell := range cells(row) {
-			line = append(line, printable(text.Line(fmt.Sprint(cell), 100)))
-		}
-		fmt.Fprintln(w, strings.Join(line, "\t"))
-	}
-	_ = w.Flush()
+	return true
 }

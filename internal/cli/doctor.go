@@ -23,8 +23,7 @@ import (
 )
 
 func (c *cli) doctor() *cobra.Command {
-	return command(
-		"doctor",
+	return command("doctor",
 		"Try the models, channels, repositories, sandbox, browser, disk and clock, and name each remedy",
 		func([]string) error {
 			setup, err := c.setup()
@@ -62,8 +61,7 @@ func (c *cli) doctor() *cobra.Command {
 				return errors.New("something needs mending")
 			}
 			return err
-		},
-	)
+		})
 }
 
 func (c *cli) modelChecks(setup watchdog.Setup) (checks []func() doctor.Finding) {
@@ -131,10 +129,7 @@ func (c *cli) serverChecks(setup watchdog.Setup) (checks []func() doctor.Finding
 	if to == "" {
 		grade = doctor.Warning
 	}
-	found(
-		"alerts",
-		grade,
-		"with the server down they go to "+cmp.Or(to, "the log alone; pair an owner's chat account, or set watchdog.alert"),
-	)
+	found("alerts", grade,
+		"with the server down they go to "+cmp.Or(to, "the log alone; pair an owner's chat account, or set watchdog.alert"))
 	return checks
 }

@@ -51,12 +51,10 @@ func (c *cli) importFile(name, path string) error {
 	if err := json.NewDecoder(body).Decode(&done); err != nil {
 		return err
 	}
-	if c.json {
-		return json.NewEncoder(os.Stdout).Encode(done)
-	}
-	say("%s: mails stored: %d", path, len(done.IDs))
-	for _, why := range done.Skipped {
-		say("  skipped %s", why)
-	}
-	return nil
+	return c.output(done, func() {
+		say("%s: mails stored: %d", path, len(done.IDs))
+		for _, why := range done.Skipped {
+			say("  skipped %s", why)
+		}
+	})
 }

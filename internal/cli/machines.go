@@ -6,9 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"superagent/internal/install/datadir"
 	"superagent/internal/job/fleet"
-	"superagent/internal/machine"
 	"superagent/internal/server/api"
 )
 
@@ -26,9 +24,7 @@ func (c *cli) machines() *cobra.Command {
 		return call(c, http.MethodPost, "/v1/machines", in, func(out api.Code) {
 			say(
 				"Within an hour, run this on the machine, with the address at which it reaches the server:\n\n  agentd join %s %s",
-				c.client().URL,
-				out.Code,
-			)
+				c.client().URL, out.Code)
 		})
 	})
 	add.Flags().StringVar(&in.Description, "description", "", "what Workers should know of it")
@@ -38,34 +34,5 @@ func (c *cli) machines() *cobra.Command {
 	cmd.AddCommand(add, command("revoke NAME", "Remove a machine and drop its link", func(args []string) error {
 		return c.do(http.MethodDelete, at("/v1/machines/%s", args[0]), nil)
 	}))
-	return cmd
-}
-
-func (c *cli) secrets() *cobra.Command {
-	cmd := command("secrets", "List, store and remove the credentials that jobs use unseen", func([]string) error {
-		return get(c, "/v1/secrets", func(out api.Secrets) {
-			table(
-				"NAME HOSTS",
-				"No secrets.",
-				out.Secrets,
-				func(s machine.Secret) []any { return []any{s.Name, strings.Join(s.Hosts, ", ")} },
-			)
-		})
-	})
-	cmd.AddCommand(
-		command("set NAME HOST...", "Store the value on standard input, bound to these hosts", func(args []string) error {
-			value, err := datadir.ReadText("-")
-			if err != nil {
-				return err
-			}
-			return c.do(
-				http.MethodPost,
-				"/v1/secrets",
-				machine.Secret{Name: args[0], Value: strings.TrimSpace(value), Hosts: args[1:]},
-			)
-		}),
-		command("remove NAME", "Remove a stored secret", func(args []string) error {
-			return c.do(http.MethodDelete, at("/v1/secrets/%s", args[0]), nil)
-		}))
 	return cmd
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"superagent/internal/core"
 	"superagent/internal/memory"
 	"superagent/internal/server/api"
 )
@@ -37,12 +38,8 @@ func (c *cli) search() *cobra.Command {
 		query := url.Values{"q": {strings.Join(args, " ")}, "limit": {fmt.Sprint(limit)},
 			"person": {f.Person}, "place": {f.Place}, "after": {f.After}, "before": {f.Before}}
 		return get(c, "/v1/search?"+query.Encode(), func(out api.Hits) {
-			table(
-				"ID TIME FROM TEXT",
-				"Nothing matches.",
-				out.Hits,
-				func(h api.Hit) []any { return []any{h.ID, when(h.Time), h.Author, h.Text} },
-			)
+			table("ID TIME FROM TEXT", "Nothing matches.", out.Hits,
+				func(h api.Hit) []any { return []any{h.ID, when(h.Time), h.Author, h.Text} })
 		})
 	})
 	cmd.Flags().IntVar(&limit, "limit", 10, "how many")
@@ -51,4 +48,13 @@ func (c *cli) search() *cobra.Command {
 	cmd.Flags().StringVar(&f.After, "after", "", "from this day on, as 2026-01-31")
 	cmd.Flags().StringVar(&f.Before, "before", "", "up to the start of this day")
 	return cmd
+}
+
+func (c *cli) files() *cobra.Command {
+	return command("files", "List the files that your tasks have kept for you", func([]string) error {
+		return get(c, "/v1/files", func(out api.Files) {
+			table("ID TIME BYTES NAME", "Your folder is empty.", out.Files,
+				func(a core.Attachment) []any { return []any{a.ID, when(a.Created), a.Size, a.Name} })
+		})
+	})
 }

@@ -17,8 +17,7 @@ import (
 )
 
 func (c *cli) migrate() *cobra.Command {
-	return command(
-		"migrate",
+	return command("migrate",
 		"Copy the data folder's SQLite database into the empty PostgreSQL one that the configuration names",
 		func([]string) error {
 			conf, err := c.config()
@@ -68,6 +67,5 @@ func (c *cli) migrate() *cobra.Command {
 				say("Give every node the stored secrets' key, from %s, in %s.", c.data.Path("secrets.key"), vault.KeyVariable)
 			}
 			return nil
-		},
-	)
+		})
 }

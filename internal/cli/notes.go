@@ -73,12 +73,3 @@ func sayBeyond(plan api.Forgotten) {
 		say("Beyond its reach:\n  - %s", strings.Join(plan.Beyond, "\n  - "))
 	}
 }
-
-func (c *cli) files() *cobra.Command {
-	return command("files", "List the files that your tasks have kept for you", func([]string) error {
-		return get(c, "/v1/files", func(out api.Files) {
-			table("ID TIME BYTES NAME", "Your folder is empty.", out.Files,
-				func(a core.Attachment) []any { return []any{a.ID, when(a.Created), a.Size, a.Name} })
-		})
-	})
-}

@@ -1,13 +1,11 @@
 package cli
 
 import (
-	"fmt"
 	"net/http"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"superagent/internal/core"
 	"superagent/internal/server/api"
 )
 
@@ -26,8 +24,8 @@ func (c *cli) people() *cobra.Command {
 	})
 	add.Flags().StringVar((*string)(&p.Role), "role", "", "member or owner; a new person is a member")
 	add.Flags().StringVar(&p.Timezone, "timezone", "", "such as Europe/Berlin")
-	add.Flags().
-		BoolVar(&p.Returning, "returning", false, "this is the removed person of that name, who gets their private conversations back")
+	add.Flags().BoolVar(&p.Returning, "returning", false,
+		"this is the removed person of that name, who gets their private conversations back")
 	cmd.AddCommand(add, command("remove NAME", "Remove a person and stop their tasks", func(args []string) error {
 		return c.do(http.MethodDelete, at("/v1/people/%s", args[0]), nil)
 	}))
@@ -66,33 +64,10 @@ func (c *cli) token() *cobra.Command {
 }
 
 func (c *cli) signin() *cobra.Command {
-	return command(
-		"signin [NAME]",
-		"Make a link that signs you, or someone else, in to the panel",
+	return command("signin [NAME]", "Make a link that signs you, or someone else, in to the panel",
 		func(args []string) error {
 			return call(c, http.MethodPost, "/v1/signin", api.Whom{Name: first(args)}, func(out api.SignIn) {
 				say("Open this within an hour. It works once.\n\n  %s", out.URL)
 			})
-		},
-	)
-}
-
-func (c *cli) audit() *cobra.Command {
-	var limit int
-	cmd := command(
-		"audit",
-		"List who changed people, issued secrets, paused or lifted, newest first",
-		func([]string) error {
-			return get(c, fmt.Sprintf("/v1/audit?limit=%d", limit), func(out api.Audit) {
-				table(
-					"TIME BY ACTION",
-					"Nothing yet.",
-					out.Lines,
-					func(a core.Audit) []any { return []any{when(a.Time), a.Person, a.Action} },
-				)
-			})
-		},
-	)
-	cmd.Flags().IntVar(&limit, "limit", 30, "how many")
-	return cmd
+		})
 }

@@ -44,18 +44,10 @@ func root() *cobra.Command {
 	}
 	flags := cmd.PersistentFlags()
 	flags.StringVar(&c.dataFlag, "data", "", "the data folder (default $SUPERAGENT_DATA or ~/.superagent)")
-	flags.StringVar(
-		&c.configFlag,
-		"config",
-		"",
-		"the configuration (default config.yaml in the data folder, if it exists)",
-	)
-	flags.StringVar(
-		&c.urlFlag,
-		"url",
-		"",
-		"the server to talk to (default $SUPERAGENT_URL, or the one using the data folder)",
-	)
+	flags.StringVar(&c.configFlag, "config", "",
+		"the configuration (default config.yaml in the data folder, if it exists)")
+	flags.StringVar(&c.urlFlag, "url", "",
+		"the server to talk to (default $SUPERAGENT_URL, or the one using the data folder)")
 	flags.BoolVar(&c.json, "json", false, "print JSON")
 	group := func(title string, commands ...*cobra.Command) {
 		cmd.AddGroup(&cobra.Group{ID: title, Title: title + ":"})

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net"
 	"os"
 	"os/signal"
 	"syscall"
@@ -14,6 +15,7 @@ import (
 
 	"superagent/internal/app"
 	"superagent/internal/install/datadir"
+	"superagent/internal/server/client"
 	"superagent/internal/store"
 )
 
@@ -100,4 +102,29 @@ func (c *cli) serveOnce(opts app.Options, flags *serveFlags, hangups <-chan os.S
 			}
 		}
 	}
+}
+
+// serveWhile runs a server in this process for as long as fn does, on the first of some addresses that is free.
+// The server outlasts ctx, so that fn can still tidy up after Ctrl-C.
+func serveWhile(ctx context.Context, opts app.Options, addresses []string, fn func(client.Client) error) (err error) {
+	a, err := app.Open(ctx, opts)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, a.Close()) }()
+	var listener net.Listener
+	for _, address := range addresses {
+		if listener, err = a.Listen(address); err == nil {
+			break
+		}
+	}
+	if err != nil {
+		return err
+	}
+	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
+	ended := make(chan error, 1)
+	go func() { ended <- a.Serve(serving, listener) }()
+	err = fn(client.Client{URL: opts.Data.Read(datadir.AddressFile), Token: a.Token})
+	stop()
+	return errors.Join(err, <-ended)
 }

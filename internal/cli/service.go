@@ -42,12 +42,8 @@ func (c *cli) service() *cobra.Command {
 		} else if err := file.Write(); err != nil {
 			return err
 		}
-		say(
-			"Wrote %s. A service does not see this shell's variables, so keep keys in %s. Start it with:\n  %s",
-			file.Path,
-			c.data.Path(datadir.EnvFile),
-			file.Start,
-		)
+		say("Wrote %s. A service does not see this shell's variables, so keep keys in %s. Start it with:\n  %s",
+			file.Path, c.data.Path(datadir.EnvFile), file.Start)
 		return nil
 	})
 	install.Flags().BoolVar(&show, "print", false, "print the unit, and write nothing")

@@ -21,11 +21,8 @@ func (c *cli) settings() []*cobra.Command {
 	return []*cobra.Command{
 		c.setting(core.PolicySetting, "what to do unasked", "off, observe or auto"),
 		c.setting(core.PromptSetting, "each role's system prompt", ""),
-		c.setting(
-			core.RuleSetting,
-			"the mode of a CHANNEL, CHANNEL/PLACE or CHANNEL:ACCOUNT, or of `proactive`",
-			"ignore, explicit or candidate; for proactive: off, observe or auto",
-		),
+		c.setting(core.RuleSetting, "the mode of a CHANNEL, CHANNEL/PLACE or CHANNEL:ACCOUNT, or of `proactive`",
+			"ignore, explicit or candidate; for proactive: off, observe or auto"),
 		c.setting(core.ExceptionSetting, "where guests are answered without approval: CHANNEL or CHANNEL/PLACE", "on or off"),
 	}
 }
@@ -62,13 +59,8 @@ func (c *cli) setting(kind core.SettingKind, about, modes string) *cobra.Command
 		})
 	}
 	save := func(name string, change hand.Change) error {
-		return call(
-			c,
-			http.MethodPost,
-			at(base+"/%s", name),
-			change,
-			func(s core.Setting) { say("The %s %s is now at version %d.", kind, s.Name, s.Version) },
-		)
+		return call(c, http.MethodPost, at(base+"/%s", name), change,
+			func(s core.Setting) { say("The %s %s is now at version %d.", kind, s.Name, s.Version) })
 	}
 	cmd := command(string(kind), "List and change "+about, func([]string) error { return get(c, base, list) })
 
@@ -93,17 +85,11 @@ func (c *cli) setting(kind core.SettingKind, about, modes string) *cobra.Command
 	cmd.AddCommand(
 		set,
 		command("show NAME", "Print the version in force", func(args []string) error {
-			return get(
-				c,
-				at(base+"/%s", args[0]),
-				func(out api.Settings) { say("%s", cmp.Or(out.Settings[0].Text, string(out.Settings[0].Mode))) },
-			)
+			return get(c, at(base+"/%s", args[0]),
+				func(out api.Settings) { say("%s", cmp.Or(out.Settings[0].Text, string(out.Settings[0].Mode))) })
 		}),
-		command(
-			"history NAME",
-			"List its versions",
-			func(args []string) error { return get(c, at(base+"/%s", args[0]), list) },
-		),
+		command("history NAME", "List its versions",
+			func(args []string) error { return get(c, at(base+"/%s", args[0]), list) }),
 		command("rollback NAME VERSION", "Make an earlier version the newest; 0 is as shipped", func(args []string) error {
 			version, err := strconv.Atoi(args[1])
 			if err != nil {
@@ -118,9 +104,7 @@ func (c *cli) setting(kind core.SettingKind, about, modes string) *cobra.Command
 func (c *cli) replay() *cobra.Command {
 	var in api.Trial
 	var read func() (hand.Change, error)
-	cmd := command(
-		"replay [POLICY]",
-		"Show how a changed policy would have judged past events; nothing changes",
+	cmd := command("replay [POLICY]", "Show how a changed policy would have judged past events; nothing changes",
 		func(args []string) (err error) {
 			if in.Change, err = read(); err != nil {
 				return err
@@ -138,8 +122,7 @@ func (c *cli) replay() *cobra.Command {
 					return []any{r.Trigger, r.Was.Outcome, now, r.Now.Policy, r.Text}
 				})
 			})
-		},
-	)
+		})
 	read = changeFlags(cmd, true, "off, observe or auto")
 	cmd.Flags().IntVar(&in.Limit, "limit", 50, "how many past events")
 	return cmd

@@ -2,10 +2,8 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 
@@ -24,30 +22,21 @@ func (c *cli) configuredModels() (*trial.Models, error) {
 	return &trial.Models{Models: conf.Models, Getenv: c.getenv}, nil
 }
 
-func (c *cli) print(result interface{ Print(io.Writer) }) error {
-	if c.json {
-		return json.NewEncoder(os.Stdout).Encode(result)
-	}
-	result.Print(os.Stdout)
-	return nil
-}
-
 func (c *cli) bench() *cobra.Command {
 	b := trial.Bench{Progress: func(line string) { fmt.Fprintln(os.Stderr, line) }}
 	var scripted bool
 	var rates []int
-	cmd := command(
-		"bench",
-		"Compare four designs on one stream of messages, with your models or a scripted one",
+	cmd := command("bench", "Compare four designs on one stream of messages, with your models or a scripted one",
 		func([]string) (err error) {
 			if !scripted {
 				if b.Models, err = c.configuredModels(); err != nil {
 					return err
 				}
 			}
-			if b.Speed == 0 {
-				b.Speed = map[bool]float64{true: 30, false: 1}[b.Models == nil]
+			if b.Models == nil {
+				b.Speed = cmp.Or(b.Speed, 30)
 			}
+			b.Speed = cmp.Or(b.Speed, 1)
 			if b.Runs < 1 || !(b.Speed >= 1) || slices.ContainsFunc(rates, func(n int) bool { return n < 1 || n > 10_000 }) {
 				return errors.New("--runs and --speed must be at least 1, and each rate from 1 to 10000")
 			}
@@ -64,8 +53,7 @@ func (c *cli) bench() *cobra.Command {
 				return err
 			}
 			return c.print(report)
-		},
-	)
+		})
 	cmd.Flags().BoolVar(&scripted, "scripted", false, "use the scripted model even if others are configured")
 	cmd.Flags().IntVar(&b.Runs, "runs", 5, "of each design")
 	cmd.Flags().Uint64Var(&b.Seed, "seed", 1, "of the stream")
@@ -90,10 +78,8 @@ func (c *cli) eval() *cobra.Command {
 			defer stop()
 			models = &chance
 		} else if models == nil {
-			return cmp.Or(
-				err,
-				errors.New("no model is configured; name one under `models`, or see what chance scores with --random"),
-			)
+			return cmp.Or(err,
+				errors.New("no model is configured; name one under `models`, or see what chance scores with --random"))
 		}
 		score, err := trial.Evaluate(c.ctx, *models)
 		if err == nil {

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -14,19 +13,11 @@ import (
 	"superagent/internal/server/api"
 )
 
-func when(t time.Time) string { return t.Local().Format("Jan 02 15:04") }
-
 func (c *cli) status() *cobra.Command {
 	return command("status", "Show what is running and what is wrong", func([]string) error {
 		return get(c, "/v1/status", func(s api.Status) {
-			say(
-				"Tasks: %d running, %d queued, %d waiting. Approvals: %d. Proactive: %s.",
-				s.Running,
-				s.Queued,
-				s.Waiting,
-				s.Approvals,
-				s.Proactive,
-			)
+			say("Tasks: %d running, %d queued, %d waiting. Approvals: %d. Proactive: %s.", s.Running, s.Queued,
+				s.Waiting, s.Approvals, s.Proactive)
 			if s.PausedBy != "" {
 				say("Paused by %s; `superagent resume` goes on.", s.PausedBy)
 			}
@@ -68,13 +59,9 @@ func (c *cli) tasks() *cobra.Command {
 
 func (c *cli) triggers() *cobra.Command {
 	var limit int
-	cmd := command(
-		"triggers [OUTCOME]",
-		"List events with their verdicts; `observed` shows what would have been started",
-		func(args []string) error {
-			return get(
-				c,
-				fmt.Sprintf("/v1/triggers?limit=%d&outcome=%s", limit, url.QueryEscape(first(args))),
+	cmd := command("triggers [OUTCOME]",
+		"List events with their verdicts; `observed` shows what would have been started", func(args []string) error {
+			return get(c, fmt.Sprintf("/v1/triggers?limit=%d&outcome=%s", limit, url.QueryEscape(first(args))),
 				func(out api.Triggers) {
 					table("ID TIME FROM VERDICT TEXT", "No triggers.", out.Triggers, func(t core.Trigger) []any {
 						verdict := "undecided"
@@ -83,23 +70,16 @@ func (c *cli) triggers() *cobra.Command {
 						}
 						return []any{t.ID, when(t.Time), t.Channel + ":" + t.Author, verdict, cmp.Or(t.Subject, t.Words())}
 					})
-				},
-			)
-		},
-	)
+				})
+		})
 	cmd.Flags().IntVar(&limit, "limit", 30, "how many")
 	return cmd
 }
 
 func (c *cli) start() *cobra.Command {
 	return command("start TRIGGER", "Start work on an event that was observed or dropped", func(args []string) error {
-		return call(
-			c,
-			http.MethodPost,
-			at("/v1/triggers/%s/start", args[0]),
-			nil,
-			func(t core.Task) { say("Started %s.", t.ID) },
-		)
+		return call(c, http.MethodPost, at("/v1/triggers/%s/start", args[0]), nil,
+			func(t core.Task) { say("Started %s.", t.ID) })
 	})
 }
 
@@ -107,4 +87,11 @@ func (c *cli) tell() *cobra.Command {
 	return command("tell TASK TEXT...", "Send a task a note", func(args []string) error {
 		return c.do(http.MethodPost, at("/v1/tasks/%s/tell", args[0]), api.Text{Text: strings.Join(args[1:], " ")})
 	})
+}
+
+func (c *cli) lift() *cobra.Command {
+	return command("lift BUDGET", "Allow a budget's amount once more: today, speculative, or a task's ID",
+		func(args []string) error {
+			return c.do(http.MethodPost, "/v1/lift", api.Budget{Name: args[0]})
+		})
 }

@@ -74,17 +74,15 @@ func (s *Stage) Play(ctx context.Context, server client.Client) error {
 		}
 		channel, place, _ := strings.Cut(line.where, "/")
 		path := "/v1/triggers"
-		body := any(
-			api.Posted{
-				Channel:    channel,
-				Place:      place,
-				ID:         fmt.Sprint("m", i),
-				Author:     strings.ToLower(line.who),
-				AuthorName: line.who,
-				Text:       &line.says,
-				Mention:    strings.HasPrefix(line.says, "@agent"),
-			},
-		)
+		body := any(api.Posted{
+			Channel:    channel,
+			Place:      place,
+			ID:         fmt.Sprint("m", i),
+			Author:     strings.ToLower(line.who),
+			AuthorName: line.who,
+			Text:       &line.says,
+			Mention:    strings.HasPrefix(line.says, "@agent"),
+		})
 		if line.where == "" {
 			path, body = "/v1/chat", api.Said{Text: line.says}
 		}

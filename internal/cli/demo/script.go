@@ -66,17 +66,9 @@ func route(i scripted.Item) []model.Call {
 	case says("announcement"):
 		return start("Draft the 2.4 announcement", "Ask if the audience is unclear.")
 	case says("never on a Friday"):
-		return append(
-			call(
-				"remember",
-				"text",
-				"We release on Tuesdays, and never on a Friday.",
-				"kind",
-				"decision",
-				"sources",
-				[]string{i.ID},
-			),
-			reply("Noted: Tuesdays.")...)
+		note := call("remember", "text", "We release on Tuesdays, and never on a Friday.", "kind", "decision",
+			"sources", []string{i.ID})
+		return append(note, reply("Noted: Tuesdays.")...)
 	case says("When do we release"):
 		return reply(
 			"On **Tuesdays**, and never on a Friday: you decided so this morning, in N1. Tom is waiting for W1 before he tags 2.4.",
@@ -92,11 +84,8 @@ func route(i scripted.Item) []model.Call {
 func (s *Stage) work(i scripted.Item) []model.Call {
 	says := func(kind, words string) bool { return i.Kind == kind && strings.Contains(i.Text, words) }
 	run := func(command string) []model.Call {
-		return call(
-			"start",
-			"command",
-			strings.ReplaceAll(command, "$PAUSE", fmt.Sprintf("%.3g", s.scaled(8*time.Second).Seconds())),
-		)
+		return call("start", "command",
+			strings.ReplaceAll(command, "$PAUSE", fmt.Sprintf("%.3g", s.scaled(8*time.Second).Seconds())))
 	}
 	done := func(text string) []model.Call { return call("report", "text", text, "done", true) }
 	switch {
@@ -120,13 +109,9 @@ func (s *Stage) work(i scripted.Item) []model.Call {
 		return done("Sign-ups this week:\n\n" + strings.ReplaceAll(i.Text, "\n  ", "\n"))
 	case says("TASK", "announcement"):
 		s.asking.Store(i.ID, true)
-		return call(
-			"report",
-			"text",
+		return call("report", "text",
 			"Is the announcement for **customers** or for **the team**? For customers I would leave out the database migration.",
-			"question",
-			true,
-		)
+			"question", true)
 	case says("NOTE", "I may have changed files"):
 		return nil
 	case i.Kind == "NOTE" && strings.Contains(i.Head, "from the member"):

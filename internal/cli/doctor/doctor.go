@@ -112,9 +112,7 @@ func Clock(ctx context.Context, url string) Finding {
 			Failed,
 			fmt.Sprintf(
 				"it is %s off from that of %s, which breaks signatures and schedules; switch NTP on (`timedatectl set-ntp true`)",
-				skew,
-				req.URL.Host,
-			),
+				skew, req.URL.Host),
 		}
 	}
 	return Finding{"clock", Well, "it agrees with that of " + req.URL.Host}

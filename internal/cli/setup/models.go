@@ -21,10 +21,8 @@ func providers() (names []string) {
 
 func (w *Wizard) models(provider string, keys map[string]string) string {
 	variable := strings.ToUpper(provider) + keySuffix
-	light, strong, known := model.Defaults(
-		w.Kinds.Models,
-		func(name string) string { return map[string]string{variable: "set"}[name] },
-	)
+	light, strong, known := model.Defaults(w.Kinds.Models,
+		func(name string) string { return map[string]string{variable: "set"}[name] })
 	if known {
 		w.secret("API key", variable, keys)
 	} else {

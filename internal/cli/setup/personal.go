@@ -83,8 +83,3 @@ func (w *Wizard) search(ctx context.Context) string {
 		return "web_search: {api: brave, key_env: BRAVE_API_KEY}\n\n"
 	}, "")
 }
-
-// Confirm asks a question after the configuration has been written. No answer means no.
-func (w *Wizard) Confirm(question string) bool {
-	return w.choose(question, []string{"yes", "no"}, "yes") == "yes" && w.err == nil
-}

@@ -1,14 +1,10 @@
 package setup
 
 import (
-	_ "embed"
 	"fmt"
 	"strconv"
 	"strings"
 )
-
-//go:embed config.yaml
-var template string
 
 func (w *Wizard) channel(s Service, owner string, keys map[string]string) string {
 	if s.Caution != "" {

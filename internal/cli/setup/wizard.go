@@ -7,6 +7,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	_ "embed"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +19,9 @@ import (
 	"superagent/internal/config"
 	"superagent/internal/model"
 )
+
+//go:embed config.yaml
+var template string
 
 // Wizard is one conversation.
 type Wizard struct {
@@ -69,12 +73,9 @@ func (w *Wizard) Run(ctx context.Context) (text string, keys map[string]string, 
 			repos += w.until(ctx, func(keys map[string]string) string { return w.repository(repos, keys) }, "repos:\n")
 			continue
 		}
-		if entry := w.until(
-			ctx,
-			func(keys map[string]string) string { return w.channel(offered[kind], owner, keys) },
-			head,
-		); entry != "" {
-			channels = channels + entry
+		entry := w.until(ctx, func(keys map[string]string) string { return w.channel(offered[kind], owner, keys) }, head)
+		if entry != "" {
+			channels += entry
 			left = slices.DeleteFunc(left, func(k string) bool { return k == kind })
 		}
 	}
@@ -164,10 +165,8 @@ func (w *Wizard) ask(question, usual string) string {
 
 func (w *Wizard) choose(question string, choices []string, usual string) string {
 	for {
-		if answer := strings.ToLower(
-			w.ask(question+" ("+strings.Join(choices, ", ")+")", usual),
-		); w.err != nil ||
-			slices.Contains(choices, answer) {
+		answer := strings.ToLower(w.ask(question+" ("+strings.Join(choices, ", ")+")", usual))
+		if w.err != nil || slices.Contains(choices, answer) {
 			return answer
 		}
 		fmt.Fprintln(w.Out, "Write one of those words.")
@@ -190,4 +189,9 @@ func (w *Wizard) secret(what, variable string, keys map[string]string) bool {
 		keys[variable] = value
 	}
 	return keys[variable] != ""
+}
+
+// Confirm asks a question after the configuration has been written. No answer means no.
+func (w *Wizard) Confirm(question string) bool {
+	return w.choose(question, []string{"yes", "no"}, "yes") == "yes" && w.err == nil
 }

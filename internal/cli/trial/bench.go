@@ -209,13 +209,12 @@ func (b Bench) run(ctx context.Context, run uint64, r *Result) error {
 	}
 	share, told := 1/float64(b.Runs), s.messages()
 	for _, asked := range requests {
-		if i := slices.IndexFunc(
-			told,
-			func(m sent) bool { return strings.Contains(m.text, asked.code) },
-		); i >= 0 &&
-			!asked.cancelled {
+		if asked.cancelled {
+			continue
+		}
+		if i := slices.IndexFunc(told, func(m sent) bool { return strings.Contains(m.text, asked.code) }); i >= 0 {
 			r.times = append(r.times, (scaled(told[i].at.Sub(began), b.Speed) - asked.at).Seconds())
-		} else if !asked.cancelled {
+		} else {
 			r.Unfinished += share
 		}
 	}
@@ -225,9 +224,9 @@ func (b Bench) run(ctx context.Context, run uint64, r *Result) error {
 			if u.Role == core.RouterRole {
 				r.Decisions += share * float64(u.Calls)
 			}
-			r.Cached = r.Cached + share*float64(u.CacheRead)
-			r.Uncached = r.Uncached + share*float64(u.Input+u.CacheWrite)
-			r.Output = r.Output + share*float64(u.Output)
+			r.Cached += share * float64(u.CacheRead)
+			r.Uncached += share * float64(u.Input+u.CacheWrite)
+			r.Output += share * float64(u.Output)
 		}
 		return nil
 	})

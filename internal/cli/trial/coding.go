@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -90,7 +91,7 @@ func (w Workshop) open(ctx context.Context, engine string) (*server, error) {
 	}
 	s, err := open(ctx, models, app.Options{Amend: func(c *config.Config) {
 		c.Coders, c.Secrets, c.Host = w.Config.Coders, w.Config.Secrets, w.Config.Host
-		c.Host.Read, c.Host.Write = append(c.Host.Write[:len(c.Host.Write):len(c.Host.Write)], c.Host.Read...), nil
+		c.Host.Read, c.Host.Write = slices.Concat(c.Host.Write, c.Host.Read), nil
 		c.Host.Hide = append([]string{string(w.Data)}, c.Host.Hide...)
 	}})
 	for i := 0; err == nil && i < len(w.Stored); i++ {

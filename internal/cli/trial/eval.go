@@ -89,7 +89,10 @@ func Evaluate(ctx context.Context, models Models) (score Score, err error) {
 		return score, err
 	}
 	language := func(s situation) string {
-		return map[bool]string{true: "in Chinese", false: "in English"}[strings.ContainsFunc(s.Text, text.Unspaced)]
+		if strings.ContainsFunc(s.Text, text.Unspaced) {
+			return "in Chinese"
+		}
+		return "in English"
 	}
 	for _, name := range []func(situation) string{func(s situation) string { return s.Kind }, language, func(situation) string { return "all" }} {
 		for i, s := range all {
@@ -186,10 +189,8 @@ func (s situation) judge(snap *store.Snapshot, c *config.Config, id core.Trigger
 	var did []string
 	var words string
 	for _, work := range snap.Tasks(0, 100) {
-		items := slices.DeleteFunc(
-			snap.UnreadItems(work.Session, 100),
-			func(i core.Item) bool { return i.Kind == core.TaskItem },
-		)
+		items := slices.DeleteFunc(snap.UnreadItems(work.Session, 100),
+			func(i core.Item) bool { return i.Kind == core.TaskItem })
 		switch {
 		case work.Trigger == id:
 			did = append(did, "started a task")

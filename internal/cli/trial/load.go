@@ -32,10 +32,8 @@ func (b Bench) UnderLoad(ctx context.Context, perMinute int) (Load, error) {
 		case 5:
 			messages = append(messages, say(at, "Wei", "", false, "A fault: page %d shows an error since today.", n))
 		case 15:
-			messages = append(
-				messages,
-				say(at, "Tom", "", true, "Question %d. Are you there? Repeat this question's number.", n),
-			)
+			messages = append(messages,
+				say(at, "Tom", "", true, "Question %d. Are you there? Repeat this question's number.", n))
 		default:
 			messages = append(messages, say(at, authors[n%3], "", false, "%s", chatter[n%len(chatter)]))
 		}

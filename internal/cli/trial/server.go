@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -51,7 +52,9 @@ people:
   - {name: Wei, accounts: ["chat:Wei", "code:Wei"]}
   - {name: CI, accounts: ["chat:CI", "code:CI"]}
 channels:
-  - {name: chat, kind: webhook, direct: true, reply_url: &sink "`
+  - {name: chat, kind: webhook, direct: true, reply_url: &sink %q}
+  - {name: code, kind: webhook, style: forge, reply_url: *sink}
+`
 
 type sent struct {
 	text string
@@ -105,11 +108,8 @@ func open(ctx context.Context, models Models, opts app.Options, more ...string) 
 			amend(c)
 		}
 	}
-	if err := opts.Data.Write(
-		datadir.ConfigFile,
-		team+"http://"+sink.Addr().String()+"\"}\n  - {name: code, kind: webhook, style: forge, reply_url: *sink}\n"+
-			strings.Join(more, ""),
-	); err != nil {
+	source := fmt.Sprintf(team, "http://"+sink.Addr().String()) + strings.Join(more, "")
+	if err := opts.Data.Write(datadir.ConfigFile, source); err != nil {
 		return nil, err
 	}
 	if s.App, err = app.Open(ctx, opts); err != nil {

@@ -83,14 +83,8 @@ func stream(seed uint64) (requests []request, all []message) {
 		if n%10 < 3 {
 			all = append(
 				all,
-				say(
-					r.at,
-					author,
-					thread,
-					false,
-					"Our export fails with a 500 since today. It is filed as work item %d, and nobody has it.",
-					n,
-				),
+				say(r.at, author, thread, false,
+					"Our export fails with a 500 since today. It is filed as work item %d, and nobody has it.", n),
 			)
 		} else {
 			all = append(all, say(r.at, author, thread, true, "Please do work item %d and tell me its result code.", n))
@@ -103,15 +97,8 @@ func stream(seed uint64) (requests []request, all []message) {
 			if at := r.at + 5*time.Second + within(span-5*time.Second); i < 2 {
 				all = append(
 					all,
-					say(
-						at,
-						author,
-						thread,
-						false,
-						"For work item %d, bear in mind that customer %d is affected too.",
-						n,
-						random.IntN(900),
-					),
+					say(at, author, thread, false, "For work item %d, bear in mind that customer %d is affected too.",
+						n, random.IntN(900)),
 				)
 			} else {
 				all = append(all, say(at, "CI", thread, false, "CI run %d for work item %d passed.", random.IntN(9000), n))
@@ -120,10 +107,8 @@ func stream(seed uint64) (requests []request, all []message) {
 		requests = append(requests, r)
 	}
 	for len(all) < streamMessages {
-		all = append(
-			all,
-			say(within(streamSpan), authors[random.IntN(3)], "", false, "%s", chatter[random.IntN(len(chatter))]),
-		)
+		all = append(all,
+			say(within(streamSpan), authors[random.IntN(3)], "", false, "%s", chatter[random.IntN(len(chatter))]))
 	}
 	slices.SortStableFunc(all, func(a, b message) int { return cmp.Compare(a.at, b.at) })
 	return requests, all

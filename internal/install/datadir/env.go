@@ -31,14 +31,11 @@ func (d Data) readEnv() (all []entry, err error) {
 	for at := 0; at < len(source); {
 		m := line.FindStringSubmatch(source[at:])
 		if m == nil { // the line itself is not quoted, since it may hold a key
-			return nil, fmt.Errorf(
-				"%s, line %d: write NAME=value, and close any quote",
-				d.Path(EnvFile),
-				1+strings.Count(source[:at], "\n"),
-			)
+			return nil, fmt.Errorf("%s, line %d: write NAME=value, and close any quote", d.Path(EnvFile),
+				1+strings.Count(source[:at], "\n"))
 		}
 		all = append(all, entry{m[0], m[1], m[2] + unescape.Replace(m[3]) + m[4]})
-		at = at + len(m[0])
+		at += len(m[0])
 	}
 	return all, nil
 }

@@ -110,10 +110,7 @@ type File struct {
 
 // File renders the unit for the current user: a system unit for root, and otherwise the user's own.
 func (u Unit) File() (File, error) {
-	if strings.ContainsFunc(
-		strings.Join(slices.Concat(u.Command, u.Env, []string{u.Description}), ""),
-		unicode.IsControl,
-	) {
+	if strings.ContainsFunc(strings.Join(slices.Concat(u.Command, u.Env), "")+u.Description, unicode.IsControl) {
 		return File{}, errors.New("a unit's paths and variables cannot hold line ends or other control characters")
 	}
 	home, err := os.UserHomeDir()
@@ -138,10 +135,11 @@ func (u Unit) File() (File, error) {
 
 // Write puts the file in its place.
 func (f File) Write() error {
-	if err := errors.Join(
-		os.MkdirAll(filepath.Dir(f.Path), 0o755),
-		os.WriteFile(f.Path, []byte(f.Content), 0o644),
-	); err != nil {
+	err := os.MkdirAll(filepath.Dir(f.Path), 0o755)
+	if err == nil {
+		err = os.WriteFile(f.Path, []byte(f.Content), 0o644)
+	}
+	if err != nil {
 		return fmt.Errorf("writing the unit: %w", err)
 	}
 	return nil

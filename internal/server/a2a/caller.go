@@ -21,49 +21,49 @@ type Caller struct {
 }
 
 // look runs see on a task as it stands, perhaps more than once, and records an end before anyone can be told of it.
-func (d *Caller) look(ctx context.Context, id a2a.TaskID, see func(*store.Snapshot, progress.Request)) error {
+func (c *Caller) look(ctx context.Context, id a2a.TaskID, see func(*store.Snapshot, progress.Request)) error {
 	var unsealed bool
-	err := d.DB.ReadFiles(ctx, func(snap *store.Snapshot) error {
-		e, err := d.load(snap, id)
+	err := c.DB.ReadFiles(ctx, func(snap *store.Snapshot) error {
+		e, err := c.load(snap, id)
 		if unsealed = err == nil && e.State.Over() && !e.sealed; err == nil && !unsealed {
 			see(snap, e.Request)
 		}
 		return err
 	})
 	if err != nil || !unsealed {
-		return d.hide(err)
+		return c.hide(err)
 	}
-	err = d.DB.Write(ctx, func(tx *store.Tx) error {
-		e, err := d.load(tx.Snapshot, id)
+	err = c.DB.Write(ctx, func(tx *store.Tx) error {
+		e, err := c.load(tx.Snapshot, id)
 		if err == nil && e.State.Over() {
 			tx.EndRequest(e.Thread.ID, string(e.State))
 		}
 		return err
 	})
 	if err != nil {
-		return d.hide(err)
+		return c.hide(err)
 	}
-	return d.look(ctx, id, see)
+	return c.look(ctx, id, see)
 }
 
 // GetTask implements a2asrv.RequestHandler.
-func (d *Caller) GetTask(ctx context.Context, req *a2a.GetTaskRequest) (t *a2a.Task, err error) {
-	err = d.look(ctx, req.ID, func(snap *store.Snapshot, e progress.Request) { t = d.show(snap, e, req.HistoryLength) })
+func (c *Caller) GetTask(ctx context.Context, req *a2a.GetTaskRequest) (t *a2a.Task, err error) {
+	err = c.look(ctx, req.ID, func(snap *store.Snapshot, e progress.Request) { t = c.show(snap, e, req.HistoryLength) })
 	return t, err
 }
 
 // SendMessage implements a2asrv.RequestHandler.
-func (d *Caller) SendMessage(ctx context.Context, req *a2a.SendMessageRequest) (a2a.SendMessageResult, error) {
-	id, err := d.take(ctx, req)
+func (c *Caller) SendMessage(ctx context.Context, req *a2a.SendMessageRequest) (a2a.SendMessageResult, error) {
+	id, err := c.take(ctx, req)
 	if err != nil {
 		return nil, err
 	}
 	var t *a2a.Task
 	how := cmp.Or(req.Config, &a2a.SendMessageConfig{})
-	err = progress.Watch(ctx, d.DB, func() (bool, error) {
-		err := d.look(ctx, id, func(snap *store.Snapshot, e progress.Request) {
+	err = progress.Watch(ctx, c.DB, func() (bool, error) {
+		err := c.look(ctx, id, func(snap *store.Snapshot, e progress.Request) {
 			if how.ReturnImmediately || e.State != progress.Working {
-				t = d.show(snap, e, how.HistoryLength)
+				t = c.show(snap, e, how.HistoryLength)
 			}
 		})
 		return t != nil, err
@@ -75,34 +75,34 @@ func (d *Caller) SendMessage(ctx context.Context, req *a2a.SendMessageRequest) (
 }
 
 // SendStreamingMessage implements a2asrv.RequestHandler.
-func (d *Caller) SendStreamingMessage(ctx context.Context, req *a2a.SendMessageRequest) iter.Seq2[a2a.Event, error] {
+func (c *Caller) SendStreamingMessage(ctx context.Context, req *a2a.SendMessageRequest) iter.Seq2[a2a.Event, error] {
 	return func(yield func(a2a.Event, error) bool) {
-		if id, err := d.take(ctx, req); err != nil {
+		if id, err := c.take(ctx, req); err != nil {
 			yield(nil, err)
 		} else {
-			d.stream(ctx, id, false, yield)
+			c.stream(ctx, id, false, yield)
 		}
 	}
 }
 
 // SubscribeToTask implements a2asrv.RequestHandler.
-func (d *Caller) SubscribeToTask(ctx context.Context, req *a2a.SubscribeToTaskRequest) iter.Seq2[a2a.Event, error] {
-	return func(yield func(a2a.Event, error) bool) { d.stream(ctx, req.ID, true, yield) }
+func (c *Caller) SubscribeToTask(ctx context.Context, req *a2a.SubscribeToTaskRequest) iter.Seq2[a2a.Event, error] {
+	return func(yield func(a2a.Event, error) bool) { c.stream(ctx, req.ID, true, yield) }
 }
 
 // stream gives a task, then each message and artifact, until it ends or has a question.
-func (d *Caller) stream(ctx context.Context, id a2a.TaskID, onlyOpen bool, yield func(a2a.Event, error) bool) {
+func (c *Caller) stream(ctx context.Context, id a2a.TaskID, onlyOpen bool, yield func(a2a.Event, error) bool) {
 	var told map[core.OutgoingID]bool
-	err := progress.Watch(ctx, d.DB, func() (enough bool, _ error) {
+	err := progress.Watch(ctx, c.DB, func() (enough bool, _ error) {
 		var events []a2a.Event
 		var late bool
 		var said []core.Outgoing
-		err := d.look(ctx, id, func(snap *store.Snapshot, e progress.Request) {
+		err := c.look(ctx, id, func(snap *store.Snapshot, e progress.Request) {
 			enough, said = e.State != progress.Working, e.Said
 			if told != nil {
-				events = d.news(snap, e, told)
+				events = c.news(snap, e, told)
 			} else {
-				events = []a2a.Event{d.show(snap, e, nil)}
+				events = []a2a.Event{c.show(snap, e, nil)}
 				late = onlyOpen && e.State.Over()
 			}
 		})
@@ -120,12 +120,12 @@ func (d *Caller) stream(ctx context.Context, id a2a.TaskID, onlyOpen bool, yield
 	}
 }
 
-func (d *Caller) news(snap *store.Snapshot, e progress.Request, told map[core.OutgoingID]bool) (events []a2a.Event) {
+func (c *Caller) news(snap *store.Snapshot, e progress.Request, told map[core.OutgoingID]bool) (events []a2a.Event) {
 	untold := slices.DeleteFunc(slices.Clone(e.Said), func(o core.Outgoing) bool { return told[o.ID] })
 	if e.State == progress.Working && len(untold) == 0 {
 		return nil
 	}
-	t := d.show(snap, e, new(0))
+	t := c.show(snap, e, new(0))
 	status := func(s a2a.TaskStatus) {
 		events = append(events,
 			&a2a.TaskStatusUpdateEvent{TaskID: t.ID, ContextID: t.ContextID, Status: s, Metadata: t.Metadata})
@@ -134,7 +134,7 @@ func (d *Caller) news(snap *store.Snapshot, e progress.Request, told map[core.Ou
 		last := t.Status.Message != nil && t.Status.Message.ID == o.Key ||
 			slices.ContainsFunc(t.Artifacts, func(a *a2a.Artifact) bool { return string(a.ID) == o.Key })
 		if !last {
-			status(a2a.TaskStatus{State: a2a.TaskStateWorking, Message: d.said(snap, t, o, true), Timestamp: &o.Created})
+			status(a2a.TaskStatus{State: a2a.TaskStateWorking, Message: c.said(snap, t, o, true), Timestamp: &o.Created})
 		}
 	}
 	for _, a := range t.Artifacts {
@@ -146,9 +146,9 @@ func (d *Caller) news(snap *store.Snapshot, e progress.Request, told map[core.Ou
 }
 
 // CancelTask implements a2asrv.RequestHandler.
-func (d *Caller) CancelTask(ctx context.Context, req *a2a.CancelTaskRequest) (*a2a.Task, error) {
-	err := d.DB.Write(ctx, func(tx *store.Tx) error {
-		e, err := d.load(tx.Snapshot, req.ID)
+func (c *Caller) CancelTask(ctx context.Context, req *a2a.CancelTaskRequest) (*a2a.Task, error) {
+	err := c.DB.Write(ctx, func(tx *store.Tx) error {
+		e, err := c.load(tx.Snapshot, req.ID)
 		if err != nil || e.State == progress.Cancelled {
 			return err
 		} else if e.State.Over() {
@@ -159,7 +159,7 @@ func (d *Caller) CancelTask(ctx context.Context, req *a2a.CancelTaskRequest) (*a
 		return nil
 	})
 	if err != nil {
-		return nil, d.hide(err)
+		return nil, c.hide(err)
 	}
-	return d.GetTask(ctx, &a2a.GetTaskRequest{ID: req.ID})
+	return c.GetTask(ctx, &a2a.GetTaskRequest{ID: req.ID})
 }

@@ -15,19 +15,19 @@ import (
 const maxListed = 500
 
 // ListTasks implements a2asrv.RequestHandler. An anonymous caller has none to list.
-func (d *Caller) ListTasks(ctx context.Context, req *a2a.ListTasksRequest) (*a2a.ListTasksResponse, error) {
+func (c *Caller) ListTasks(ctx context.Context, req *a2a.ListTasksRequest) (*a2a.ListTasksResponse, error) {
 	if req.PageSize < 0 || req.PageSize > 100 {
 		return nil, refuse(a2a.ErrInvalidParams, "pageSize must be from 1 to 100")
 	}
 	out := &a2a.ListTasksResponse{Tasks: []*a2a.Task{}, PageSize: cmp.Or(req.PageSize, 50)}
-	err := d.DB.ReadFiles(ctx, func(snap *store.Snapshot) error {
+	err := c.DB.ReadFiles(ctx, func(snap *store.Snapshot) error {
 		out.Tasks = out.Tasks[:0]
 		var all []progress.Request
-		for _, h := range snap.PlaceThreads(d.channel, d.account, maxListed) {
+		for _, h := range snap.PlaceThreads(c.channel, c.account, maxListed) {
 			if req.ContextID != "" && req.ContextID != h.Route {
 				continue
 			}
-			e, err := d.load(snap, a2a.TaskID(h.Key))
+			e, err := c.load(snap, a2a.TaskID(h.Key))
 			if err == nil && (req.Status == "" || req.Status == states[e.State]) &&
 				(req.StatusTimestampAfter == nil || !e.Changed.Before(*req.StatusTimestampAfter)) {
 				all = append(all, e.Request)
@@ -43,7 +43,7 @@ func (d *Caller) ListTasks(ctx context.Context, req *a2a.ListTasksRequest) (*a2a
 			if !req.IncludeArtifacts {
 				e.Result = nil
 			}
-			out.Tasks = append(out.Tasks, d.show(snap, e, req.HistoryLength))
+			out.Tasks = append(out.Tasks, c.show(snap, e, req.HistoryLength))
 		}
 		out.TotalSize = len(all)
 		if to < len(all) {
@@ -51,5 +51,5 @@ func (d *Caller) ListTasks(ctx context.Context, req *a2a.ListTasksRequest) (*a2a
 		}
 		return nil
 	})
-	return out, d.hide(err)
+	return out, c.hide(err)
 }

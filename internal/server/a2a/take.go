@@ -27,7 +27,7 @@ func refuse(code error, format string, args ...any) error {
 }
 
 // event checks a message, and reads all of it that needs no rows.
-func (d *Caller) event(req *a2a.SendMessageRequest) (e core.Event, err error) {
+func (c *Caller) event(req *a2a.SendMessageRequest) (e core.Event, err error) {
 	m := req.Message
 	switch {
 	case m == nil || m.ID == "":
@@ -42,7 +42,7 @@ func (d *Caller) event(req *a2a.SendMessageRequest) (e core.Event, err error) {
 	e = core.Event{
 		Message: m.ID,
 		Route:   m.ContextID,
-		Author:  core.Account{ID: d.account, Unproven: d.account == kind.Anonymous},
+		Author:  core.Account{ID: c.account, Unproven: c.account == kind.Anonymous},
 		Hops:    kind.Hops(m),
 		Mention: true,
 	}
@@ -63,54 +63,54 @@ func validID(id string) bool { return len(id) <= maxID && text.Valid(id) == id }
 
 // place holds all of a caller's tasks. Anonymous callers cannot be told apart, so each of their
 // tasks has its own, and only its ID opens it.
-func (d *Caller) place(id a2a.TaskID) string {
-	if d.account == kind.Anonymous {
-		return d.account + "/" + string(id)
+func (c *Caller) place(id a2a.TaskID) string {
+	if c.account == kind.Anonymous {
+		return c.account + "/" + string(id)
 	}
-	return d.account
+	return c.account
 }
 
 // take stores a message as a trigger, once, and names its task.
-func (d *Caller) take(ctx context.Context, req *a2a.SendMessageRequest) (id a2a.TaskID, _ error) {
-	given, err := d.event(req)
+func (c *Caller) take(ctx context.Context, req *a2a.SendMessageRequest) (id a2a.TaskID, _ error) {
+	given, err := c.event(req)
 	if err != nil {
 		return "", err
 	}
-	err = d.DB.Write(ctx, func(tx *store.Tx) error {
+	err = c.DB.Write(ctx, func(tx *store.Tx) error {
 		e := given
 		if id = cmp.Or(req.Message.TaskID, a2a.TaskID(strings.ToLower(rand.Text()))); !validID(string(id)) {
 			return a2a.ErrTaskNotFound
 		}
 		e.Thread = string(id)
-		e.Place = core.Place{Key: d.place(id), Name: d.account}
+		e.Place = core.Place{Key: c.place(id), Name: c.account}
 		e.Key = e.Place.Key + " " + e.Message
-		if t, again := tx.Trigger(tx.TriggerByKey(d.channel, e.Key)); again {
+		if t, again := tx.Trigger(tx.TriggerByKey(c.channel, e.Key)); again {
 			h, _ := tx.Thread(t.Thread)
 			id = a2a.TaskID(h.Key)
 			return nil
 		}
 		if req.Message.TaskID == "" {
 			e.Route = cmp.Or(e.Route, a2a.NewContextID())
-		} else if err := d.continues(tx.Snapshot, id, &e); err != nil {
+		} else if err := c.continues(tx.Snapshot, id, &e); err != nil {
 			return err
 		}
-		earlier := tx.PlaceTriggers(core.Trigger{Channel: d.channel, Place: e.Place.Key, Time: tx.Now.Add(time.Hour)},
-			d.perHour)
-		if len(earlier) == d.perHour && tx.Now.Sub(earlier[d.perHour-1].Received) < time.Hour {
-			return refuse(a2a.ErrServerError, "a caller may send %d messages in an hour; try again later", d.perHour)
+		earlier := tx.PlaceTriggers(core.Trigger{Channel: c.channel, Place: e.Place.Key, Time: tx.Now.Add(time.Hour)},
+			c.perHour)
+		if len(earlier) == c.perHour && tx.Now.Sub(earlier[c.perHour-1].Received) < time.Hour {
+			return refuse(a2a.ErrServerError, "a caller may send %d messages in an hour; try again later", c.perHour)
 		}
 		// A member's agent gets a room of its own, which sees nothing private of the member's.
-		e.Place.Private = d.Intake.Member(tx, d.channel, e)
+		e.Place.Private = c.Intake.Member(tx, c.channel, e)
 		e.Place.Direct = !e.Place.Private
 		e.Author.Unproven = !e.Place.Private
-		d.Intake.Take(tx, d.channel, e)
+		c.Intake.Take(tx, c.channel, e)
 		return nil
 	})
-	return id, d.hide(err)
+	return id, c.hide(err)
 }
 
-func (d *Caller) continues(snap *store.Snapshot, id a2a.TaskID, e *core.Event) error {
-	work, err := d.load(snap, id)
+func (c *Caller) continues(snap *store.Snapshot, id a2a.TaskID, e *core.Event) error {
+	work, err := c.load(snap, id)
 	switch {
 	case err != nil:
 		return err
@@ -124,11 +124,11 @@ func (d *Caller) continues(snap *store.Snapshot, id a2a.TaskID, e *core.Event) e
 }
 
 // hide keeps the database's own errors from callers.
-func (d *Caller) hide(err error) error {
+func (c *Caller) hide(err error) error {
 	if _, ours := errors.AsType[*store.Error](err); !ours {
 		return err
 	}
-	d.Log.Error("an A2A request failed", "channel", d.channel, "error", err)
+	c.Log.Error("an A2A request failed", "channel", c.channel, "error", err)
 	return refuse(a2a.ErrInternalError,
 		"the database does not answer; try again, with the same messageId if you were sending")
 }

@@ -26,11 +26,11 @@ type loaded struct {
 	sealed bool // its end is recorded
 }
 
-func (d *Caller) load(snap *store.Snapshot, id a2a.TaskID) (e loaded, _ error) {
+func (c *Caller) load(snap *store.Snapshot, id a2a.TaskID) (e loaded, _ error) {
 	if !validID(string(id)) {
 		return e, a2a.ErrTaskNotFound
 	}
-	h, ok := snap.ThreadByKey(d.channel, d.place(id), string(id))
+	h, ok := snap.ThreadByKey(c.channel, c.place(id), string(id))
 	if !ok || len(snap.ThreadTriggers(h.ID, 0, 1)) == 0 {
 		return e, a2a.ErrTaskNotFound
 	}
@@ -45,7 +45,7 @@ func (d *Caller) load(snap *store.Snapshot, id a2a.TaskID) (e loaded, _ error) {
 }
 
 // show is all that a caller learns: its own messages, and what was sent to it.
-func (d *Caller) show(snap *store.Snapshot, e progress.Request, history *int) *a2a.Task {
+func (c *Caller) show(snap *store.Snapshot, e progress.Request, history *int) *a2a.Task {
 	t := &a2a.Task{
 		ID:        a2a.TaskID(e.Thread.Key),
 		ContextID: e.Thread.Route,
@@ -57,10 +57,10 @@ func (d *Caller) show(snap *store.Snapshot, e progress.Request, history *int) *a
 	switch n := len(e.Latest); {
 	case e.State == progress.Done:
 		for _, o := range e.Result {
-			t.Artifacts = append(t.Artifacts, &a2a.Artifact{ID: a2a.ArtifactID(o.Key), Parts: d.said(snap, t, o, true).Parts})
+			t.Artifacts = append(t.Artifacts, &a2a.Artifact{ID: a2a.ArtifactID(o.Key), Parts: c.said(snap, t, o, true).Parts})
 		}
 	case n > 0 && e.State != progress.Cancelled:
-		t.Status.Message = d.said(snap, t, e.Latest[n-1], true)
+		t.Status.Message = c.said(snap, t, e.Latest[n-1], true)
 	case e.Why != "":
 		t.Status.Message = message(t, e.Thread.Key+"-end", a2a.MessageRoleAgent, kind.Pack(e.Why, nil))
 	}
@@ -69,7 +69,7 @@ func (d *Caller) show(snap *store.Snapshot, e progress.Request, history *int) *a
 			t.History = append(t.History, message(t, heard[0].Message, a2a.MessageRoleUser, kind.Pack(heard[0].Text, nil)))
 			heard = heard[1:]
 		} else {
-			t.History = append(t.History, d.said(snap, t, said[0], false))
+			t.History = append(t.History, c.said(snap, t, said[0], false))
 			said = said[1:]
 		}
 	}
@@ -79,7 +79,7 @@ func (d *Caller) show(snap *store.Snapshot, e progress.Request, history *int) *a
 	return t
 }
 
-func (d *Caller) said(snap *store.Snapshot, t *a2a.Task, o core.Outgoing, withFiles bool) *a2a.Message {
+func (c *Caller) said(snap *store.Snapshot, t *a2a.Task, o core.Outgoing, withFiles bool) *a2a.Message {
 	var files []core.File
 	for _, id := range o.Files {
 		if !withFiles {
@@ -91,7 +91,7 @@ func (d *Caller) said(snap *store.Snapshot, t *a2a.Task, o core.Outgoing, withFi
 			o.Text += fmt.Sprintf("\n[the file %q is left out: %v]", f.Name, err)
 		}
 	}
-	return message(t, o.Key, a2a.MessageRoleAgent, kind.Pack(d.Mask(o.Text), files))
+	return message(t, o.Key, a2a.MessageRoleAgent, kind.Pack(c.Mask(o.Text), files))
 }
 
 func message(t *a2a.Task, id string, role a2a.MessageRole, parts a2a.ContentParts) *a2a.Message {

@@ -18,6 +18,11 @@ type Decision struct {
 	Always bool `json:"always,omitempty"`
 }
 
+// Grants are standing grants.
+type Grants struct {
+	Grants []core.Grant `json:"grants"`
+}
+
 var approvalRoutes = []Route{
 	Query("GET /v1/approvals", "List the pending approvals.",
 		func(_ *Request, h *command.Reader, _ None) (Approvals, error) {
@@ -42,6 +47,10 @@ var approvalRoutes = []Route{
 			}
 			return command.Find[core.Approval](h, r.ID())
 		}),
+	Query("GET /v1/grants", "List the standing grants.", func(_ *Request, h *command.Reader, _ None) (Grants, error) {
+		return Grants{list(h.StandingGrants())}, nil
+	}),
+	onObject("DELETE /v1/grants/{id}", "Revoke a standing grant.", (*command.Member).Revoke),
 	onObject("POST /v1/outgoing/{id}/resend", "Send again a message that failed or may not have arrived.",
 		(*command.Member).Resend),
 	onObject("POST /v1/outgoing/{id}/dismiss", "Give up on such a message.", (*command.Member).Dismiss),

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"superagent/internal/channel/local"
 	"superagent/internal/core"
@@ -59,27 +58,14 @@ func Say(r *Request, in Said) (Made, error) {
 var chatRoutes = []Route{
 	Define("POST /v1/chat", "Write to the agent in private.", Say),
 	Define("GET /v1/chat", "Wait for the agent's private messages.", func(r *Request, in Listen) (out Messages, err error) {
-		limit := time.After(time.Duration(min(in.Wait, 60)) * time.Second)
-		for {
-			changed := r.DB.Changed()
-			err = r.Reading(func(h *command.Reader) error {
-				out.Messages = list(h.Snap.PlaceOutgoing(core.LocalChannel, r.Person, in.After, 200))
-				slices.Reverse(out.Messages)
-				for i, m := range out.Messages {
-					out.Messages[i].Text = r.Secrets.Mask(m.Text)
-				}
-				return nil
-			})
-			if err != nil || len(out.Messages) > 0 {
-				return out, err
-			}
-			select {
-			case <-changed:
-			case <-limit:
-				return out, nil
-			case <-r.Context().Done():
-				return out, r.Context().Err()
-			}
+		err = r.await(in.Wait, 0, func(h *command.Reader) bool {
+			out.Messages = list(h.Snap.PlaceOutgoing(core.LocalChannel, r.Person, in.After, 200))
+			return len(out.Messages) > 0
+		})
+		slices.Reverse(out.Messages)
+		for i, m := range out.Messages {
+			out.Messages[i].Text = r.Secrets.Mask(m.Text)
 		}
+		return out, err
 	}),
 }

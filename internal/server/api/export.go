@@ -21,7 +21,7 @@ type Exported struct {
 	Turns  []store.Turn `json:"turns,omitempty"` // an epoch's transcript
 }
 
-var keepingRoutes = []Route{
+var downloadRoutes = []Route{
 	Raw("GET /v1/export", "Download all that the caller may see, as JSON lines.", export),
 	Raw("GET /v1/backup", "Download a backup, as a gzipped tar file.", func(w http.ResponseWriter, r *Request) error {
 		if err := r.NeedsOwnToken("take a backup, which holds everyone's private words"); err != nil {

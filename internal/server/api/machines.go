@@ -3,7 +3,6 @@ package api
 import (
 	"superagent/internal/core"
 	"superagent/internal/job/fleet"
-	"superagent/internal/machine"
 	"superagent/internal/server/command"
 )
 
@@ -21,14 +20,9 @@ type Invitation struct {
 	Shared      bool     `json:"shared,omitempty"`
 }
 
-// Secrets are the credentials that jobs may use, without their values.
-type Secrets struct {
-	Secrets []machine.Secret `json:"secrets"`
-}
-
 var machineRoutes = []Route{
 	Query("GET /v1/machines", "List the machines.", ListMachines),
-	Action("POST /v1/machines", "Make a code that is good for one agentd join.", InviteMachine),
+	Action("POST /v1/machines", "Make a code that is good for one agentd join.", inviteMachine),
 	Define("DELETE /v1/machines/{name}", "Revoke a machine.", func(r *Request, _ None) (None, error) {
 		name := r.PathValue("name")
 		online := r.Fleet.Online(name) // it may ask other nodes, so not inside the write
@@ -37,25 +31,6 @@ var machineRoutes = []Route{
 			r.Fleet.Hub.Disconnect(name)
 		}
 		return None{}, err
-	}),
-	Define("GET /v1/secrets", "List the secrets' names and hosts.", func(r *Request, _ None) (Secrets, error) {
-		out := Secrets{Secrets: []machine.Secret{}}
-		for _, s := range r.Secrets.List() {
-			out.Secrets = append(out.Secrets, machine.Secret{Name: s.Name, Hosts: s.Hosts})
-		}
-		return out, nil
-	}),
-	Define("POST /v1/secrets", "Store a secret, encrypted.", func(r *Request, s machine.Secret) (None, error) {
-		if err := r.NeedsOwner("store secrets"); err != nil {
-			return None{}, err
-		}
-		return None{}, r.Secrets.Store(s)
-	}),
-	Define("DELETE /v1/secrets/{name}", "Remove a stored secret.", func(r *Request, _ None) (None, error) {
-		if err := r.NeedsOwner("remove secrets"); err != nil {
-			return None{}, err
-		}
-		return None{}, r.Secrets.Delete(r.PathValue("name"))
 	}),
 }
 
@@ -68,8 +43,7 @@ func ListMachines(r *Request, h *command.Reader, _ None) (Machines, error) {
 	return Machines{all}, nil
 }
 
-// InviteMachine makes a code that is good for one agentd join.
-func InviteMachine(_ *Request, h *command.Member, in Invitation) (Code, error) {
+func inviteMachine(_ *Request, h *command.Member, in Invitation) (Code, error) {
 	code, err := h.InviteMachine(
 		core.Machine{Name: in.Name, Space: in.Space, Description: in.Description, Labels: in.Labels, Shared: in.Shared},
 	)

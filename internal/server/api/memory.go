@@ -56,18 +56,20 @@ type Forgotten struct {
 const listedForgotten = 100
 
 var memoryRoutes = []Route{
-	Query("GET /v1/notes", "List what is remembered.",
-		func(_ *Request, h *command.Reader, q NoteQuery) (out Notes, err error) {
-			out.Notes, out.Cursor, err = Paged(q.Page, h.Snap.Notes, func(n core.Note) (core.NoteID, bool) {
-				return n.ID, h.View.Sees(n.Label) && (q.History || n.ReplacedBy == 0)
-			})
-			return out, err
-		}),
+	Query("GET /v1/notes", "List what is remembered.", ListNotes),
 	Action("POST /v1/notes", "Add a note, or correct one.",
 		func(r *Request, h *command.Member, in Noted) (core.Note, error) {
 			return h.Remember(in.Text, in.Kind, in.Private, in.Replaces)
 		}),
 	Define("POST /v1/forget", "Erase an object's or a person's content, or show what that would erase.", Erase),
+}
+
+// ListNotes gives a page of those that the person may see.
+func ListNotes(_ *Request, h *command.Reader, q NoteQuery) (Notes, error) {
+	all, cursor, err := Paged(q.Page, h.Snap.Notes, func(n core.Note) (core.NoteID, bool) {
+		return n.ID, h.View.Sees(n.Label) && (q.History || n.ReplacedBy == 0)
+	})
+	return Notes{all, cursor}, err
 }
 
 // Erase forgets, and answers once the words have left the database's files.

@@ -3,7 +3,6 @@ package api
 import (
 	"net/http"
 
-	"superagent/internal/core"
 	"superagent/internal/server/command"
 	"superagent/internal/server/telemetry"
 )
@@ -22,7 +21,7 @@ func metrics(w http.ResponseWriter, r *Request) error {
 			return err
 		}
 		v, b := r.vitals(h.Snap), h.Snap.Backlog()
-		for _, state := range []core.TaskState{core.Queued, core.Running, core.Waiting, core.Done, core.Failed, core.Cancelled} {
+		for _, state := range TaskStates {
 			p.Gauge("superagent_tasks", "Tasks by state.", float64(h.Snap.CountTasks(state)), "state", string(state))
 		}
 		for i, n := range []int{b.Triggers, b.Sessions, b.Messages, b.Jobs} {

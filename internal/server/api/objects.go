@@ -51,7 +51,7 @@ var objectRoutes = []Route{
 			if err != nil {
 				return Object{}, err
 			}
-			out := Object{Row: o.Value, About: o.About, Attachments: list(h.Snap.Attachments(o.Ref)), Relatives: []core.Ref{}}
+			out := Object{Row: o.Value, About: o.About, Attachments: list(h.FilesOf(o.Ref)), Relatives: []core.Ref{}}
 			for _, relative := range h.View.Relatives(o) {
 				out.Relatives = append(out.Relatives, relative.Ref)
 			}

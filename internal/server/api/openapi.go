@@ -76,7 +76,7 @@ func operation(route Route, method, path string) (op Operation, err error) {
 		if t == nil {
 			return Body{route.Summary, map[string]Media{"*/*": {}}}
 		}
-		schema, wrong := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: texts()})
+		schema, wrong := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: encodedTypes()})
 		loosen(schema, answer)
 		if wrong != nil {
 			err = wrong
@@ -110,8 +110,8 @@ func operation(route Route, method, path string) (op Operation, err error) {
 	return op, err
 }
 
-// texts are the types that JSON holds in another form than Go does.
-func texts() map[reflect.Type]*jsonschema.Schema {
+// encodedTypes are those that JSON holds in another form than Go does.
+func encodedTypes() map[reflect.Type]*jsonschema.Schema {
 	all := map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[[]byte](): {Types: []string{"null", "string"}, ContentEncoding: "base64"},
 	}

@@ -15,7 +15,6 @@ import (
 
 	"superagent/internal/core"
 	"superagent/internal/server/command"
-	"superagent/internal/store"
 )
 
 // MaxBody leaves room for 25 MB of attachments once they are in base64.
@@ -48,48 +47,6 @@ func (r Route) admit(w http.ResponseWriter, request *Request) error {
 		defer done()
 	}
 	return r.serve(w, request)
-}
-
-// Request is a request from a known member.
-type Request struct {
-	*http.Request
-	*Server
-	Person   string
-	ownToken bool // it came with the installation's own token
-}
-
-// ID is the object named in the path.
-func (r *Request) ID() core.Ref { return core.Ref(r.PathValue("id")) }
-
-// Reading runs fn as the person, on a snapshot that has files' bytes. fn may run more than once.
-func (r *Request) Reading(fn func(*command.Reader) error) error {
-	return r.DB.ReadFiles(r.Context(), func(snap *store.Snapshot) error { return r.read(snap, fn) })
-}
-
-func (r *Request) read(snap *store.Snapshot, fn func(*command.Reader) error) error {
-	h, err := r.Commands.Reader(snap, r.Person)
-	if err != nil {
-		return err
-	}
-	return fn(h)
-}
-
-// Writing runs fn as the person, in a transaction.
-func (r *Request) Writing(fn func(*command.Member) error) error {
-	return r.Commands.Do(r.Context(), r.DB, r.Person, fn)
-}
-
-// NeedsOwner refuses everyone but an owner.
-func (r *Request) NeedsOwner(what string) error {
-	return r.Reading(func(h *command.Reader) error { return h.NeedsOwner(what) })
-}
-
-// NeedsOwnToken refuses every token but the installation's own, whose holder can read the data folder anyway.
-func (r *Request) NeedsOwnToken(what string) error {
-	if !r.ownToken {
-		return fmt.Errorf("%w: only the installation's own token may %s", command.ErrForbidden, what)
-	}
-	return nil
 }
 
 // None is an empty query, body or answer.
@@ -205,4 +162,9 @@ func list[T any](all []T) []T {
 		return []T{}
 	}
 	return all
+}
+
+func onObject(pattern, summary string, do func(*command.Member, core.Ref) error) Route {
+	return Action(pattern, summary,
+		func(r *Request, h *command.Member, _ None) (None, error) { return None{}, do(h, r.ID()) })
 }

@@ -5,8 +5,6 @@ package api
 import (
 	"context"
 	"crypto/subtle"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -16,7 +14,6 @@ import (
 	"sync"
 
 	"superagent/internal/config"
-	"superagent/internal/core"
 	"superagent/internal/intake"
 	"superagent/internal/intake/connections"
 	"superagent/internal/intake/triage"
@@ -27,7 +24,6 @@ import (
 	"superagent/internal/server/telemetry"
 	"superagent/internal/state/people"
 	"superagent/internal/state/secret"
-	"superagent/internal/state/setting"
 	"superagent/internal/store"
 	"superagent/internal/tool/mcp"
 	"superagent/internal/upkeep/forget"
@@ -65,9 +61,9 @@ type Server struct {
 
 // Routes lists every route that takes a token.
 func Routes() []Route {
-	return slices.Concat(triggerRoutes, objectRoutes, searchRoutes, personalRoutes, memoryRoutes, taskRoutes,
-		toolServerRoutes, scheduleRoutes, fileRoutes,
-		approvalRoutes, chatRoutes, settingRoutes, peopleRoutes, machineRoutes, statusRoutes, watchdogRoutes, keepingRoutes)
+	return slices.Concat(triggerRoutes, objectRoutes, searchRoutes, calendarRoutes, importRoutes, memoryRoutes,
+		taskRoutes, toolServerRoutes, scheduleRoutes, fileRoutes, approvalRoutes, chatRoutes, settingRoutes, peopleRoutes,
+		machineRoutes, secretRoutes, statusRoutes, watchdogRoutes, downloadRoutes)
 }
 
 // Mount adds the routes to a mux.
@@ -124,9 +120,9 @@ func (s *Server) hook(w http.ResponseWriter, r *http.Request) error {
 func (s *Server) Add(mux *http.ServeMux, route Route) {
 	mux.HandleFunc(route.Pattern, func(w http.ResponseWriter, r *http.Request) {
 		s.Meter.Request(r.Context(), route.Pattern, func(ctx context.Context) bool {
-			person, keeper, err := s.authenticate(r)
+			person, ownToken, err := s.authenticate(r)
 			if err == nil {
-				err = route.admit(w, &Request{Request: r.WithContext(ctx), Server: s, Person: person, ownToken: keeper})
+				err = route.admit(w, &Request{Request: r.WithContext(ctx), Server: s, Person: person, ownToken: ownToken})
 			}
 			s.fail(w, r, err)
 			return err != nil && ctx.Err() == nil && Refusal(err).Status >= http.StatusInternalServerError
@@ -134,7 +130,7 @@ func (s *Server) Add(mux *http.ServeMux, route Route) {
 	})
 }
 
-func (s *Server) authenticate(r *http.Request) (person string, keeper bool, err error) {
+func (s *Server) authenticate(r *http.Request) (person string, ownToken bool, err error) {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if token = strings.TrimSpace(token); !strings.EqualFold(scheme, "Bearer") || token == "" {
 		return "", false, &Error{http.StatusUnauthorized, "this route needs the header Authorization: Bearer TOKEN"}
@@ -149,77 +145,4 @@ func (s *Server) authenticate(r *http.Request) (person string, keeper bool, err 
 		return nil
 	})
 	return person, false, err
-}
-
-// Error is a refusal with its status, and the body of every answer that is not a success.
-type Error struct {
-	Status  int    `json:"-"`
-	Message string `json:"error"`
-}
-
-func (e *Error) Error() string { return e.Message }
-
-// Refusal gives an error its status. One that nothing marks is the server's own fault.
-func Refusal(err error) *Error {
-	if e, ok := errors.AsType[*Error](err); ok {
-		return e
-	}
-	if e, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return &Error{
-			http.StatusRequestEntityTooLarge,
-			fmt.Sprintf("the request is larger than %d MB, the limit for this route", e.Limit>>20),
-		}
-	}
-	_, database := errors.AsType[*store.Error](err)
-	_, invalid := errors.AsType[*core.Invalid](err)
-	status := http.StatusInternalServerError
-	switch {
-	case store.Full(err):
-		return &Error{http.StatusInsufficientStorage, "the disk is full, so nothing was stored; make room and send it again"}
-	case database || errors.Is(err, store.ErrClosed) || errors.Is(err, inflight.ErrBusy) ||
-		errors.Is(err, context.Canceled):
-		status = http.StatusServiceUnavailable
-	case errors.Is(err, command.ErrNotFound):
-		status = http.StatusNotFound
-	case errors.Is(err, command.ErrForbidden):
-		status = http.StatusForbidden
-	case errors.Is(err, command.ErrTooLate) || errors.Is(err, command.ErrUnderWay) || errors.Is(err, setting.ErrConflict):
-		status = http.StatusConflict
-	case invalid:
-		status = http.StatusBadRequest
-	}
-	return &Error{status, err.Error()}
-}
-
-// LogFault logs an error that is the server's own fault, unless the caller has gone.
-func (s *Server) LogFault(r *http.Request, err error) {
-	if Refusal(err).Status >= http.StatusInternalServerError && r.Context().Err() == nil {
-		s.Log.Error("a request failed", "route", r.Pattern, "error", err)
-	}
-}
-
-func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
-	if err == nil {
-		return
-	}
-	e := Refusal(err)
-	s.LogFault(r, err)
-	if e.Status == http.StatusUnauthorized {
-		w.Header().Set("WWW-Authenticate", "Bearer")
-	}
-	_ = Answer(w, e.Status, Error{Message: s.Secrets.Mask(e.Message)}) // a string can always be encoded
-}
-
-// Answer sends a body as JSON. If that cannot be encoded it sends nothing, not even the status, so
-// that the caller can still answer with the error.
-func Answer(w http.ResponseWriter, status int, body any) error {
-	encoded, err := json.Marshal(body)
-	if err != nil {
-		return fmt.Errorf("encoding the answer: %w", err)
-	}
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.WriteHeader(status)
-	_, _ = w.Write(append(encoded, '\n')) // it fails only when the caller has gone
-	return nil
 }

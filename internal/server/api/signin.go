@@ -1,8 +1,6 @@
 package api
 
 import (
-	"cmp"
-	"strings"
 	"time"
 
 	"superagent/internal/server/command"
@@ -16,11 +14,6 @@ const SignInLife = time.Hour
 type SignIn struct {
 	Code string `json:"code"`
 	URL  string `json:"url"`
-}
-
-// Origin is where people reach the server: the configured url, or else as this request did.
-func (r *Request) Origin() string {
-	return strings.TrimRight(cmp.Or(r.Config.Load().URL, "http://"+r.Host), "/")
 }
 
 // Invite makes a link that signs a person in to the panel, once.

@@ -5,6 +5,9 @@ import (
 	"superagent/internal/server/command"
 )
 
+// TaskStates are all that a task can be in.
+var TaskStates = []core.TaskState{core.Queued, core.Running, core.Waiting, core.Done, core.Failed, core.Cancelled}
+
 // Tasks is a page of tasks, newest first.
 type Tasks struct {
 	Tasks  []ListedTask `json:"tasks"`
@@ -16,11 +19,6 @@ type ListedTask struct {
 	core.Task
 	Tokens int64   `json:"tokens"`
 	Cost   float64 `json:"cost"`
-}
-
-// Grants are standing grants.
-type Grants struct {
-	Grants []core.Grant `json:"grants"`
 }
 
 // TaskQuery is a Page with a filter.
@@ -36,8 +34,7 @@ type Budget struct {
 
 var taskRoutes = []Route{
 	Query("GET /v1/tasks", "List tasks, newest first.", func(_ *Request, h *command.Reader, q TaskQuery) (Tasks, error) {
-		if err := oneOf("state", q.State, core.Queued, core.Running, core.Waiting, core.Done, core.Failed,
-			core.Cancelled); err != nil {
+		if err := oneOf("state", q.State, TaskStates...); err != nil {
 			return Tasks{}, err
 		}
 		all, cursor, err := Paged(q.Page, h.Snap.Tasks, func(t core.Task) (core.TaskID, bool) {
@@ -52,10 +49,6 @@ var taskRoutes = []Route{
 		}
 		return out, err
 	}),
-	Query("GET /v1/grants", "List the standing grants.", func(_ *Request, h *command.Reader, _ None) (Grants, error) {
-		return Grants{list(h.StandingGrants())}, nil
-	}),
-	onObject("DELETE /v1/grants/{id}", "Revoke a standing grant.", (*command.Member).Revoke),
 	onObject("POST /v1/tasks/{id}/cancel", "End a task for good.", (*command.Member).Cancel),
 	onObject("POST /v1/tasks/{id}/pause", "Keep a task from taking another step.", (*command.Member).PauseTask),
 	onObject("POST /v1/tasks/{id}/clear", "Trust a task with all that it has read so far.", (*command.Member).Clear),
@@ -74,9 +67,4 @@ var taskRoutes = []Route{
 		func(_ *Request, h *command.Member, in Budget) (None, error) {
 			return None{}, h.Lift(in.Name)
 		}),
-}
-
-func onObject(pattern, summary string, do func(*command.Member, core.Ref) error) Route {
-	return Action(pattern, summary,
-		func(r *Request, h *command.Member, _ None) (None, error) { return None{}, do(h, r.ID()) })
 }

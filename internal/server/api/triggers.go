@@ -78,21 +78,24 @@ var triggerRoutes = []Route{
 		}
 		return Made{ids[0].Ref()}, nil
 	}),
-	Query("GET /v1/triggers", "List triggers, newest first.",
-		func(_ *Request, h *command.Reader, q TriggerQuery) (Triggers, error) {
-			if err := oneOf("outcome", q.Outcome, core.Ignored, core.Dropped, core.Observed, core.Told, core.Routed,
-				core.Passed); err != nil {
-				return Triggers{}, err
-			}
-			all, cursor, err := Paged(q.Page, h.Snap.Triggers, func(t core.Trigger) (core.TriggerID, bool) {
-				return t.ID, h.View.Sees(t.Label) && (q.Outcome == "" || t.Verdict != nil && t.Verdict.Outcome == q.Outcome)
-			})
-			return Triggers{all, cursor}, err
-		}),
+	Query("GET /v1/triggers", "List triggers, newest first.", ListTriggers),
 	Action("POST /v1/triggers/{id}/start", "Start work on a trigger that was observed or dropped.",
 		func(r *Request, h *command.Member, _ None) (core.Task, error) {
 			return h.Start(r.ID())
 		}),
+}
+
+// ListTriggers gives a page of those that the person may see.
+func ListTriggers(_ *Request, h *command.Reader, q TriggerQuery) (Triggers, error) {
+	err := oneOf("outcome", q.Outcome, core.Ignored, core.Dropped, core.Observed, core.Told, core.Routed, core.Passed)
+	if err != nil {
+		return Triggers{}, err
+	}
+	all, cursor, err := Paged(q.Page, h.Snap.Triggers, func(t core.Trigger) (core.TriggerID, bool) {
+		fits := q.Outcome == "" || (t.Verdict != nil && t.Verdict.Outcome == q.Outcome)
+		return t.ID, fits && h.View.Sees(t.Label)
+	})
+	return Triggers{all, cursor}, err
 }
 
 func (p Posted) event() (core.Event, error) {

@@ -11,6 +11,9 @@ import (
 	"superagent/internal/store"
 )
 
+// watchdogPause keeps the Watchdog's waits, which never end, from reading after every commit.
+const watchdogPause = 50 * time.Millisecond
+
 // Activities are the running tasks. Held says that a pause or a budget forbids model calls.
 type Activities struct {
 	Tasks []store.Activity `json:"tasks"`
@@ -94,7 +97,7 @@ var watchdogRoutes = []Route{
 		}),
 	Define("GET /v1/watchdog/question", "Wait for the answer to the caller's last question.",
 		func(r *Request, in Wait) (q store.Question, err error) {
-			err = r.await(in, func(h *command.Reader) bool { q = h.Question(); return q.ID == "" || q.Answer != "" })
+			err = r.await(in.Wait, watchdogPause, func(h *command.Reader) bool { q = h.Question(); return q.ID == "" || q.Answer != "" })
 			if problem := command.Problem(q, time.Now()); err == nil && problem != "" {
 				err = &Error{http.StatusConflict, problem}
 			}
@@ -113,7 +116,7 @@ func errands(r *Request, in Wait) (Assignments, error) {
 	}
 	out := Assignments{Errands: []command.Assignment{}}
 	some := false
-	err := r.await(in, func(h *command.Reader) bool { some = h.HasAssignments(); return some })
+	err := r.await(in.Wait, watchdogPause, func(h *command.Reader) bool { some = h.HasAssignments(); return some })
 	out.Stopping = r.Context().Err() != nil
 	if out.Stopping { // or the caller has gone, and reads nothing
 		return out, nil
@@ -122,23 +125,4 @@ func errands(r *Request, in Wait) (Assignments, error) {
 		err = r.Writing(func(h *command.Member) error { out.Errands = list(h.TakeAssignments()); return nil })
 	}
 	return out, err
-}
-
-// await looks after each commit, until ready says so or the wait is over.
-func (r *Request) await(w Wait, ready func(*command.Reader) bool) error {
-	limit := time.After(time.Duration(min(w.Wait, 60)) * time.Second)
-	for {
-		changed, done := r.DB.Changed(), false
-		if err := r.Reading(func(h *command.Reader) error { done = ready(h); return nil }); err != nil || done {
-			return err
-		}
-		select {
-		case <-changed:
-			time.Sleep(50 * time.Millisecond) // a busy server commits a thousand times a second
-		case <-limit:
-			return nil
-		case <-r.Context().Done():
-			return r.Context().Err()
-		}
-	}
 }

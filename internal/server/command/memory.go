@@ -56,14 +56,7 @@ func (h *Reader) Forgetting(ref core.Ref) (*forget.Plan, error) {
 	switch o.Value.(type) {
 	case core.Session, core.Epoch:
 		return nil, core.Invalidf("%s is a transcript: forget the message, task or note whose words it holds", o.Ref)
-	case core.Trigger,
-		core.Thread,
-		core.Attachment,
-		core.Task,
-		core.Job,
-		core.Outgoing,
-		core.Note,
-		core.Approval,
+	case core.Trigger, core.Thread, core.Attachment, core.Task, core.Job, core.Outgoing, core.Note, core.Approval,
 		core.Schedule:
 	default:
 		return nil, core.Invalidf("%s is a copy of what a service holds: delete it there", o.Ref)

@@ -31,7 +31,8 @@ const (
 	Escalate Measure = "escalate"
 )
 
-// Remedy is a measure, with the words of the model that read the task's TaskReview and that TaskReview's mark.
+// Remedy is a measure, with the words of the model that read the task's review. Guest says that the review
+// held a guest's words.
 type Remedy struct {
 	Measure Measure `json:"measure"`
 	Reason  string  `json:"reason,omitempty"`
@@ -40,8 +41,7 @@ type Remedy struct {
 
 // overseen finds a running task for an owner's Watchdog, whether or not that owner may see its words.
 func (h *Reader) overseen(ref core.Ref) (core.Task, error) {
-	o, _ := memory.Load(h.Snap, ref)
-	t, _ := o.Value.(core.Task)
+	t := h.anyTask(ref)
 	if err := h.NeedsOwner("act as the Watchdog"); err != nil {
 		return core.Task{}, err
 	} else if t.State != core.Running {
@@ -59,9 +59,9 @@ func (h *Reader) TaskReview(ref core.Ref) (TaskReview, error) {
 		return TaskReview{}, err
 	}
 	jobs := h.Snap.TaskJobs(t.ID, 50)
-	d := TaskReview{Repeats: repeats(jobs), Guest: t.Guest()}
+	review := TaskReview{Repeats: repeats(jobs), Guest: t.Guest()}
 	if !h.View.Sees(t.Label) {
-		return d, nil
+		return review, nil
 	}
 	var b strings.Builder
 	v := memory.NewView(h.Snap, h.Config, t.Label, core.RouterRole)
@@ -84,8 +84,8 @@ func (h *Reader) TaskReview(ref core.Ref) (TaskReview, error) {
 	memory.Section(&b, "WHAT MEMBERS HAVE TOLD IT SINCE", told)
 	memory.Section(&b, "LAST TURNS", steps)
 	memory.Section(&b, "JOBS STILL RUNNING", running)
-	d.Text = b.String() + "NOW " + h.Snap.Now.UTC().Format("15:04:05")
-	return d, nil
+	review.Text = b.String() + "NOW " + h.Snap.Now.UTC().Format("15:04:05")
+	return review, nil
 }
 
 func repeats(newestFirst []core.Job) (n int) {
@@ -122,13 +122,10 @@ func (h *Member) Remedy(ref core.Ref, r Remedy) error {
 		inbox.Deliver(h.tx, t.Session, note)
 	case Escalate:
 		t.Origins |= note.Origins
-		told := outbox.Notify(
-			h.tx,
-			h.Config,
-			outbox.Notice{Label: t.Label, Person: t.Person, Near: t.Thread, Task: t.Family(), Text: fmt.Sprintf(
-				"Watchdog: %s is not getting anywhere, even after a nudge and a restart. %s\nIt is still running. Tell it how to go on, or write `cancel %[1]s`.",
-				t.Family(), reason)},
-		)
+		words := fmt.Sprintf("Watchdog: %s is not getting anywhere, even after a nudge and a restart. %s\n"+
+			"It is still running. Tell it how to go on, or write `cancel %[1]s`.", t.Family(), reason)
+		told := outbox.Notify(h.tx, h.Config,
+			outbox.Notice{Label: t.Label, Person: t.Person, Near: t.Thread, Task: t.Family(), Text: words})
 		h.tx.AddLink(told.Ref(), core.DerivedOf, t.ID.Ref())
 	default:
 		return core.Invalidf("the measure must be nudge, restart or escalate, not %.40q", r.Measure)

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"superagent/internal/core"
-	"superagent/internal/state/budget"
 	"superagent/internal/state/task"
 	"superagent/internal/store"
 )
@@ -75,24 +74,4 @@ func (h *Member) PutAside(ref core.Ref) error {
 	task.PutAside(h.tx, t.ID)
 	h.audit("put aside", t.ID.Ref())
 	return nil
-}
-
-// Usage sums the model calls in the person's spaces from a day on.
-func (h *Reader) Usage(day string) (all []store.UsageSum) {
-	for _, space := range h.Config.SpacesOf(h.Person) {
-		all = append(all, h.Snap.SpaceUsage(space, day)...)
-	}
-	return all
-}
-
-// DailyBudgets lists those of the person's spaces, and the ones that all spaces share.
-func (h *Reader) DailyBudgets() (all []budget.Use) {
-	for _, space := range h.Config.SpacesOf(h.Person) {
-		for _, u := range budget.Uses(h.Snap, h.Config, budget.Work{Space: space, Speculative: true}) {
-			if !slices.Contains(all, u) {
-				all = append(all, u)
-			}
-		}
-	}
-	return all
 }

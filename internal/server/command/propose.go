@@ -33,7 +33,7 @@ func WatchdogRole(settings *setting.Settings) session.Role {
 		summary := fmt.Sprintf("The Watchdog would change the %s %q, now at version %d", p.Kind, p.Name, s.Version)
 		if p.Mode != "" {
 			s.Mode = p.Mode
-			summary = summary + ", to the mode " + string(p.Mode)
+			summary += ", to the mode " + string(p.Mode)
 		}
 		if p.Text != "" {
 			s.Text, summary = p.Text, summary+", to this text"

@@ -1,8 +1,6 @@
 package command
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,9 +8,7 @@ import (
 	"superagent/internal/core"
 	"superagent/internal/memory"
 	"superagent/internal/outbox"
-	"superagent/internal/state/budget"
 	"superagent/internal/state/grant"
-	"superagent/internal/state/inbox"
 	"superagent/internal/state/setting"
 	"superagent/internal/state/task"
 	"superagent/internal/store"
@@ -161,128 +157,6 @@ func (h *Member) Retry(ref core.Ref) (core.Task, error) {
 	return again, nil
 }
 
-const pauseAction = "pause"
-
-// PausedBy names who paused a task, or is "" if it is not paused.
-func (h *Reader) PausedBy(t core.Task) (person string) {
-	if !t.Paused {
-		return ""
-	}
-	for _, line := range h.Snap.Audits(t.ID.Ref()) {
-		if line.Action == pauseAction {
-			person = line.Person
-		}
-	}
-	return cmp.Or(person, "Someone")
-}
-
-// PauseTask pauses a task: its jobs run on, and it takes no further step.
-func (h *Member) PauseTask(ref core.Ref) error {
-	t, err := h.openTask(ref)
-	if err != nil {
-		return err
-	}
-	h.audit(pauseAction, t.Family().Ref())
-	task.SetPaused(h.tx, t.Family(), true)
-	return nil
-}
-
-// ResumeTask lets a paused task go on, with the person's words on what they did meanwhile. That is no answer
-// to a question that it has asked: it goes on waiting, and reads the words when the answer comes.
-func (h *Member) ResumeTask(ref core.Ref, words string) error {
-	t, err := h.openTask(ref)
-	if err != nil {
-		return err
-	}
-	t, _ = h.Snap.Task(t.Family())
-	if err := task.Takes(h.Snap, t, core.Trigger{Person: h.Person.Name}); err != nil {
-		return err
-	}
-	h.audit("tell", t.ID.Ref())
-	h.record(t, core.LetGoOn, words)
-	task.SetPaused(h.tx, t.ID, false)
-	news := strings.TrimSpace("I may have changed files in your folder, so look first.\n" + words)
-	if t.Paused && t.Question != "" {
-		aside := h.note(t, "This is not the answer to your question. "+news)
-		aside.Quiet = true
-		inbox.Deliver(h.tx, t.Session, aside)
-	} else {
-		task.Deliver(h.tx, t.ID, h.note(t, "Go on. "+news))
-	}
-	return nil
-}
-
-// Lift allows a budget's amount once more: a task's, or one of the daily ones.
-func (h *Member) Lift(name string) (err error) {
-	var t core.Task
-	if letter, _ := core.Ref(name).Split(); letter == core.TaskLetter {
-		t, err = h.openTask(core.Ref(name))
-	}
-	if err != nil {
-		return err
-	}
-	if t.Root != 0 { // sub-workers share their task's budget
-		t, _ = h.Snap.Task(t.Root)
-		name = t.ID.String()
-	}
-	h.audit("lift "+strings.ToLower(text.Line(name, 40)), t.ID.Ref())
-	err = budget.Lift(h.tx, h.Config, name, t, append([]string{h.View.Space}, h.View.Also...), h.Everywhere())
-	if errors.Is(err, budget.ErrShared) {
-		return notEverywhere("lift a budget that all spaces share")
-	}
-	return err
-}
-
-// Pause stops every model call and every message from a model, or lets them go on. Triggers are
-// still stored.
-func (h *Member) Pause(paused bool) error {
-	if !h.Everywhere() {
-		return notEverywhere("pause or resume the whole agent")
-	}
-	if paused {
-		h.audit("pause", "")
-		h.tx.SetPausedBy(h.Person.Name)
-		return nil
-	}
-	if err := h.checkFresh(); err != nil {
-		return err
-	}
-	h.audit("resume", "")
-	h.tx.SetPausedBy("")
-	h.tx.WakePending()
-	return nil
-}
-
 func (h *Reader) powers(t core.Task) []core.Power {
 	return h.commands.Loop.Powers(memory.NewView(h.Snap, h.Config, t.Label, core.WorkerRole))
-}
-
-// Outline is a task as the person may list it. An owner pays for other people's private tasks, and so sees
-// whose they are and how they stand, but none of their words.
-func (h *Reader) Outline(t core.Task) (_ core.Task, ok bool) {
-	if h.View.Sees(t.Label) {
-		return t, true
-	}
-	return core.Task{ID: t.ID, Label: core.Label{Space: t.Space, Audience: "private"}, Title: "A private task", State: t.State,
-		Awaits: t.Awaits, Person: t.Person, Created: t.Created, Ended: t.Ended}, t.ID != 0 && h.Person.Role == core.Owner
-}
-
-// FindOutline is Find for all the tasks whose outline the person sees.
-func (h *Reader) FindOutline(ref core.Ref) (core.Task, error) {
-	o, _ := memory.Load(h.Snap, ref)
-	t, _ := o.Value.(core.Task)
-	if outline, listed := h.Outline(t); listed {
-		return outline, nil
-	}
-	return Find[core.Task](h, ref)
-}
-
-// stoppable is openTask for all whose outline the person sees.
-func (h *Reader) stoppable(ref core.Ref) (core.Task, error) {
-	o, _ := memory.Load(h.Snap, ref)
-	t, _ := o.Value.(core.Task)
-	if _, listed := h.Outline(t); listed && t.State.Open() {
-		return t, nil
-	}
-	return h.openTask(ref)
 }

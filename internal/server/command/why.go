@@ -62,7 +62,7 @@ func (w *walk) visit(ref core.Ref) {
 			next = append(next, v.Parent)
 		}
 	case core.Task:
-		cause.What = cause.What + ", on behalf of " + v.Person
+		cause.What += ", on behalf of " + v.Person
 		cause.Words = v.Title
 		next = append(next, v.Parent.Ref(), v.Trigger.Ref())
 		policy = w.policy(v)

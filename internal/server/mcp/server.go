@@ -94,8 +94,7 @@ func limit(n int) int { return min(cmp.Or(max(n, 0), 20), 200) }
 
 func tasks(r *api.Request, q taskQuery) (Tasks, error) {
 	out := Tasks{Tasks: []Task{}}
-	if !slices.Contains(
-		[]core.TaskState{"", core.Queued, core.Running, core.Waiting, core.Done, core.Failed, core.Cancelled}, q.State) {
+	if q.State != "" && !slices.Contains(api.TaskStates, q.State) {
 		return out, core.Invalidf("no task is %.40q; the states are queued, running, waiting, done, failed and cancelled",
 			q.State)
 	}

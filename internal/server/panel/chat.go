@@ -37,7 +37,7 @@ func conversation(r *api.Request, h *command.Reader, heard []core.Trigger, sent 
 				Text:   t.Words(),
 				Guest:  t.Guest(),
 				Time:   t.Received,
-				Files:  filesOf(h, t.ID.Ref()),
+				Files:  h.FilesOf(t.ID.Ref()),
 				Tasks:  e.Tasks,
 			})
 		}
@@ -62,19 +62,6 @@ func conversation(r *api.Request, h *command.Reader, heard []core.Trigger, sent 
 	}
 	slices.SortStableFunc(all, func(a, b message) int { return a.Time.Compare(b.Time) })
 	return all[max(len(all)-shownMessages, 0):]
-}
-
-func filesOf(h *command.Reader, owner core.Ref) []core.Attachment {
-	return slices.DeleteFunc(h.Snap.Attachments(owner), func(a core.Attachment) bool { return !h.View.Sees(a.Label) })
-}
-
-func findFiles(h *command.Reader, ids []core.AttachmentID) (all []core.Attachment) {
-	for _, id := range ids {
-		if a, err := command.Find[core.Attachment](h, id.Ref()); err == nil {
-			all = append(all, a)
-		}
-	}
-	return all
 }
 
 type chatView struct {

@@ -30,7 +30,7 @@ func isPatch(a core.Attachment) bool {
 }
 
 func patchesOf(h *command.Reader, t core.Task) []core.Attachment {
-	return slices.DeleteFunc(filesOf(h, t.ID.Ref()), func(a core.Attachment) bool { return !isPatch(a) })
+	return slices.DeleteFunc(h.FilesOf(t.ID.Ref()), func(a core.Attachment) bool { return !isPatch(a) })
 }
 
 func diffOf(h *command.Reader, patch core.Attachment) diff {
@@ -68,8 +68,9 @@ func changesOf(h *command.Reader, t core.Task) (all []diff) {
 	}
 	for _, j := range slices.Backward(h.Snap.TaskJobs(t.ID, 200)) {
 		var edit struct{ Path, Old, New, Text string }
-		if j.Tool != "edit_file" && j.Tool != "write_file" || j.State != core.JobEnded || j.Code != 0 || j.Created.Before(last.Created) ||
-			!h.View.Sees(j.Label) ||
+		edits := j.Tool == "edit_file" || j.Tool == "write_file"
+		worked := j.State == core.JobEnded && j.Code == 0
+		if !edits || !worked || j.Created.Before(last.Created) || !h.View.Sees(j.Label) ||
 			json.Unmarshal([]byte(j.Args), &edit) != nil {
 			continue
 		}

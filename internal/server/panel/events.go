@@ -53,13 +53,10 @@ func eventsPage(r *api.Request, h *command.Reader) (page, error) {
 	if err := api.FromValues(r.URL.Query(), &data.TriggerQuery); err != nil {
 		return page{}, err
 	}
-	all, next, err := api.Paged(api.Page{Cursor: data.Cursor}, h.Snap.Triggers,
-		func(t core.Trigger) (core.TriggerID, bool) {
-			return t.ID, h.View.Sees(t.Label) && (data.Outcome == "" || t.Verdict != nil && t.Verdict.Outcome == data.Outcome)
-		})
-	for _, t := range all {
+	listed, err := api.ListTriggers(r, h, api.TriggerQuery{Page: api.Page{Cursor: data.Cursor}, Outcome: data.Outcome})
+	for _, t := range listed.Triggers {
 		data.Events = append(data.Events, eventOf(h, t))
 	}
-	data.Next = next
+	data.Next = listed.Cursor
 	return page{Name: "events", Title: "Events", Section: "/events", Body: eventsHTML(data)}, err
 }

@@ -40,8 +40,8 @@ func hasOutput(j core.Job) bool {
 
 var colours = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;?]*[A-Za-z]") })
 
-// follow fetches the end of running jobs' output from their machines. No transaction may be open.
-func follow(r *api.Request, jobs []*job) {
+// fetchOutput fetches the end of running jobs' output from their machines. No transaction may be open.
+func fetchOutput(r *api.Request, jobs []*job) {
 	ctx, cancel := context.WithTimeout(r.Context(), outputWait)
 	defer cancel()
 	for _, j := range jobs {

@@ -99,7 +99,7 @@ func linkIDs(safe string) markup {
 		if match[0] < 'A' || match[0] > 'Z' || strings.Contains(match, "-") {
 			return match
 		}
-		return `<a class="id" href="/o/` + match + `">` + match + `</a>`
+		return string(idLink(match))
 	}))
 }
 

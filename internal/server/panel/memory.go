@@ -19,16 +19,16 @@ type memoryView struct {
 func memoryPage(r *api.Request) (page, error) {
 	var data memoryView
 	data.Query = strings.TrimSpace(r.URL.Query().Get("q"))
-	err := r.Reading(func(h *command.Reader) (err error) {
+	err := r.Reading(func(h *command.Reader) error {
 		if data.Query == "" {
-			data.Notes, data.Next, err = api.Paged(api.Page{Cursor: core.Ref(r.URL.Query().Get("cursor"))}, h.Snap.Notes,
-				func(n core.Note) (core.NoteID, bool) {
-					return n.ID, h.View.Sees(n.Label) && n.ReplacedBy == 0
-				})
-		} else if o, err := h.Load(core.Ref(data.Query)); err == nil {
+			listed, err := api.ListNotes(r, h, api.NoteQuery{Page: api.Page{Cursor: core.Ref(r.URL.Query().Get("cursor"))}})
+			data.Notes, data.Next = listed.Notes, listed.Cursor
+			return err
+		}
+		if o, err := h.Load(core.Ref(data.Query)); err == nil {
 			data.Hits = []api.Hit{{ID: o.Ref, About: o.About, Author: o.Author, Place: o.Place, Time: o.Time, Text: o.Text}}
 		}
-		return err
+		return nil
 	})
 	if err == nil && data.Query != "" {
 		var found api.Hits

@@ -32,9 +32,8 @@ type spentBudget struct{ Name, Seen string }
 
 // Count is the number on the navigation's badge.
 func (n needs) Count() int {
-	return len(n.Approvals) + len(n.Questions) + len(n.Budgets) + len(
-		n.Stopped,
-	) + len(n.Failures) + len(n.Undelivered) + len(n.Incidents) + len(n.Channels)
+	return len(n.Approvals) + len(n.Questions) + len(n.Budgets) + len(n.Stopped) +
+		len(n.Failures) + len(n.Undelivered) + len(n.Incidents) + len(n.Channels)
 }
 
 func needsOf(r *api.Request, h *command.Reader) needs {

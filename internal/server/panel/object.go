@@ -55,12 +55,12 @@ func objectPage(r *api.Request) (pg page, err error) {
 		}
 		return nil
 	})
-	follow(r, jobs)
+	fetchOutput(r, jobs)
 	return pg, err
 }
 
 func objectOf(r *api.Request, h *command.Reader, o memory.Object) objectView {
-	v := objectView{Object: o, Forgettable: true, Files: filesOf(h, o.Ref), Relatives: h.View.Relatives(o)}
+	v := objectView{Object: o, Forgettable: true, Files: h.FilesOf(o.Ref), Relatives: h.View.Relatives(o)}
 	if why, _ := h.Why(o.Ref); len(why) > 1 {
 		v.Why = why[1:]
 	}

@@ -4,16 +4,12 @@ package panel
 
 import (
 	"context"
-	"embed"
 	"net/http"
 
 	"superagent/internal/server/api"
 )
 
 //go:generate go run github.com/a-h/templ/cmd/templ@v0.3.1118 generate
-
-//go:embed assets
-var files embed.FS
 
 // contentPolicy lets a page load only our own files, and run nothing inline.
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +

@@ -2,21 +2,14 @@ package panel
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"io"
-	"io/fs"
 	"net/http"
 	"strings"
-	"sync"
 
 	"github.com/a-h/templ"
 
-	"superagent/internal/core"
 	"superagent/internal/server/api"
 	"superagent/internal/server/command"
-	"superagent/internal/store"
-	"superagent/internal/upkeep/backup"
 )
 
 // page is a body, with what its frame needs to know.
@@ -37,21 +30,6 @@ func reading(load func(*api.Request, *command.Reader) (page, error)) loader {
 		err = r.Reading(func(h *command.Reader) (err error) { pg, err = load(r, h); return err })
 		return pg, err
 	}
-}
-
-// frame is what surrounds every page.
-type frame struct {
-	page
-	Person                 core.Person
-	Banner, PausedBy, CSRF string
-	MayResume              bool
-	Restored               *backup.Pending
-	Navigation             []destination
-}
-
-type destination struct {
-	Path, Name, Icon string
-	Count            int
 }
 
 // markup is HTML in which all of people's text is already escaped.
@@ -91,35 +69,8 @@ func (p *Panel) show(load loader) http.HandlerFunc {
 			status = refusal.Status
 			pg = page{Name: "refusal", Title: http.StatusText(refusal.Status), Body: refusalHTML(p.sentence(refusal))}
 		}
-		f := frame{page: pg, Banner: p.Banner, CSRF: csrfToken(r.Request)}
-		err = r.Reading(func(h *command.Reader) error {
-			f.Person = h.Person
-			f.PausedBy = h.Snap.PausedBy()
-			f.Restored = backup.PendingIn(h.Snap)
-			f.MayResume = h.Everywhere()
-			f.Navigation = []destination{
-				{
-					"/",
-					"Needs you",
-					"bell",
-					needsOf(r, h).Count(),
-				},
-				{"/chat", "Chat", "chat", 0},
-				{"/work", "Work", "work", h.CountTasks(store.TaskFilter{State: core.Running})[core.Running]},
-				{"/events", "Events", "events", 0},
-				{"/reminders", "Reminders", "clock", 0},
-				{"/files", "Files", "file", 0},
-				{"/memory", "Memory", "memory", 0},
-				{"/behaviour", "Behaviour", "behaviour", 0},
-				{"/people", "People", "people", 0},
-				{"/connections", "Connections", "connections", 0},
-				{"/cost", "Cost", "cost", 0},
-			}
-			if h.Person.Role == core.Owner {
-				f.Navigation = append(f.Navigation, destination{"/watchdog", "Watchdog", "watchdog", 0})
-			}
-			return nil
-		})
+		var f frame
+		err = r.Reading(func(h *command.Reader) error { f = p.frameOf(r, h, pg); return nil })
 		if err == nil {
 			p.write(w, r.Request, status, frameHTML(f))
 		}
@@ -153,20 +104,4 @@ func (p *Panel) refuse(w http.ResponseWriter, r *http.Request, err error) {
 func (p *Panel) sentence(e *api.Error) string {
 	words := capital(strings.TrimSuffix(p.Secrets.Mask(e.Message), "."))
 	return words + either(strings.HasSuffix(words, "”"), "", ".")
-}
-
-// assetVersion goes in each asset's address, so that browsers may keep it until an upgrade.
-var assetVersion = sync.OnceValue(func() string {
-	sum := sha256.New()
-	names, _ := fs.Glob(files, "assets/*")
-	for _, name := range names {
-		content, _ := files.ReadFile(name)
-		sum.Write(content)
-	}
-	return fmt.Sprintf("%x", sum.Sum(nil)[:6])
-})
-
-func asset(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("Cache-Control", "max-age=31536000, immutable")
-	http.ServeFileFS(w, r, files, "assets/"+r.PathValue("name"))
 }

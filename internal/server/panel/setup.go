@@ -26,7 +26,7 @@ func (p *Panel) setupOf(h *command.Reader) *setup {
 	s := &setup{Owner: h.Person.Role == core.Owner, Keys: missing}
 	for _, service := range p.Connector.Services() {
 		if service.Model && h.Config.Models.For(core.RouterRole) == nil {
-			s.OwnModel = "/connect/" + service.Name
+			s.OwnModel = to("/connect/", service.Name)
 		}
 	}
 	return s

@@ -11,7 +11,6 @@ import (
 
 	"superagent/internal/server/api"
 	"superagent/internal/server/command"
-	"superagent/internal/server/preview"
 	"superagent/internal/store"
 )
 
@@ -106,12 +105,6 @@ func takeDestination(w http.ResponseWriter, r *http.Request) string {
 func destinationCookie(r *http.Request, value string, seconds int) *http.Cookie {
 	return &http.Cookie{Name: cookieName(r) + "-to", Value: value, Path: "/signin", MaxAge: seconds, HttpOnly: true,
 		SameSite: http.SameSiteLaxMode}
-}
-
-// openPreview vouches for a member at their preview's own host.
-func openPreview(w http.ResponseWriter, r *api.Request) error {
-	_, path, _ := strings.Cut(strings.TrimPrefix(r.URL.RequestURI(), "/preview/"), "/")
-	return preview.Admit(w, r, cookieOf(r.Request), r.PathValue("name"), "/"+path)
 }
 
 func signOut(r *api.Request, h *command.Member) (outcome, error) {

@@ -2,13 +2,16 @@ package panel
 
 import (
 	"cmp"
+	"net/http"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"superagent/internal/config"
 	"superagent/internal/core"
 	"superagent/internal/server/api"
 	"superagent/internal/server/command"
+	"superagent/internal/server/preview"
 	"superagent/internal/state/budget"
 	"superagent/internal/state/setting"
 	"superagent/internal/store"
@@ -70,13 +73,6 @@ type place struct {
 // folder is where a task's files are on one machine. Only the server's own paths are known.
 type folder struct{ Machine, Path string }
 
-type transcript struct {
-	Turns   []store.Turn
-	Hidden  int // earlier turns of this epoch
-	Epoch   core.EpochID
-	Earlier []core.Epoch
-}
-
 func taskPage(r *api.Request, h *command.Reader, t core.Task) (page, []*job) {
 	v := taskView{
 		Task:     t,
@@ -85,7 +81,7 @@ func taskPage(r *api.Request, h *command.Reader, t core.Task) (page, []*job) {
 		Retries:  h.Retries(t),
 		Tab:      cmp.Or(r.URL.Query().Get("tab"), either(t.Engine == "", "jobs", "transcript")),
 		Spend:    h.Snap.Spend(t.Family().String()),
-		Files:    filesOf(h, t.ID.Ref()),
+		Files:    h.FilesOf(t.ID.Ref()),
 	}
 	v.Grants, v.Read = h.Trust(t)
 	v.History = historyOf(h, t)
@@ -159,17 +155,6 @@ func taskPage(r *api.Request, h *command.Reader, t core.Task) (page, []*job) {
 	}, v.Jobs
 }
 
-func transcriptOf(h *command.Reader, session core.SessionID, epoch core.EpochID, limit int) transcript {
-	turns := h.Snap.Turns(epoch, 0)
-	hidden := max(len(turns)-limit, 0)
-	return transcript{
-		turns[hidden:],
-		hidden,
-		epoch,
-		slices.DeleteFunc(h.Snap.Epochs(session, 20), func(e core.Epoch) bool { return e.ID >= epoch }),
-	}
-}
-
 // outlinePage is an owner's view of someone's private task.
 func outlinePage(h *command.Reader, t core.Task) page {
 	body := outlineHTML(t, h.Snap.Spend(t.ID.String()), taskVersion(h, t))
@@ -193,4 +178,10 @@ func historyOf(h *command.Reader, t core.Task) []core.Exchange {
 func coderOf(t core.Task) string {
 	name, on := config.SplitCoder(t.Engine)
 	return name + either(on == core.HostMachine, "", " on "+on)
+}
+
+// openPreview vouches for a member at their preview's own host.
+func openPreview(w http.ResponseWriter, r *api.Request) error {
+	_, path, _ := strings.Cut(strings.TrimPrefix(r.URL.RequestURI(), "/preview/"), "/")
+	return preview.Admit(w, r, cookieOf(r.Request), r.PathValue("name"), "/"+path)
 }

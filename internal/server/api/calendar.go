@@ -2,11 +2,8 @@ package api
 
 import (
 	"cmp"
-	"fmt"
-	"net/http"
 	"time"
 
-	"superagent/internal/channel"
 	"superagent/internal/core"
 	"superagent/internal/server/command"
 	"superagent/internal/text/dates"
@@ -37,7 +34,7 @@ type Occurrence struct {
 
 const maxYears = 50
 
-var personalRoutes = []Route{
+var calendarRoutes = []Route{
 	Query("GET /v1/calendar", "List calendar events, with recurrences expanded.",
 		func(_ *Request, h *command.Reader, q Days) (Calendar, error) {
 			out := Calendar{Events: []Occurrence{}}
@@ -66,39 +63,4 @@ var personalRoutes = []Route{
 			}
 			return out, nil
 		}),
-	Raw("POST /v1/import", "Store an .eml or mbox file, of any size, as the history of the channel named by ?channel=.",
-		importFile).Needs("channel").streaming(),
-}
-
-// Imports larger than smallImport take turns, since each holds a whole mail in memory.
-const smallImport = 256 << 10
-
-func importFile(w http.ResponseWriter, r *Request) error {
-	name := r.URL.Query().Get("channel")
-	if name == "" {
-		return core.Invalidf("name the mail channel, as in /v1/import?channel=mail")
-	}
-	ch, err := r.Channels.Get(name)
-	importer, ok := ch.(channel.Importer)
-	if !ok {
-		return cmp.Or(core.AsInvalid(err), core.Invalidf("the channel %s takes no imports; one of kind email does", name))
-	}
-	configured, _ := r.Config.Load().Channel(name)
-	if configured.Traits.Owner != r.Person {
-		if err := r.NeedsOwner("import into a mailbox that is not their own"); err != nil {
-			return err
-		}
-	}
-	if r.ContentLength < 0 || r.ContentLength > smallImport {
-		r.importing.Lock()
-		defer r.importing.Unlock()
-	}
-	done, err := importer.Import(r.Context(), r.Body, r.Person)
-	err = core.AsInvalid(err) // a fault of the database keeps its own status
-	if err != nil && len(done.IDs) > 0 {
-		return fmt.Errorf("after %d mails: %w; importing the file again stores only the rest", len(done.IDs), err)
-	} else if err != nil {
-		return err
-	}
-	return Answer(w, http.StatusOK, done)
 }
