@@ -23,14 +23,6 @@ type needs struct {
 	Channels    []connections.Health
 }
 
-type approval struct {
-	core.Approval
-	Mine  bool
-	Title string // of its task
-	Cause *event
-	Shown []core.Attachment // its own files, and its task's patches
-}
-
 type undelivered struct {
 	core.Outgoing
 	Where, Seen string
@@ -40,9 +32,8 @@ type spentBudget struct{ Name, Seen string }
 
 // Count is the number on the navigation's badge.
 func (n needs) Count() int {
-	return len(n.Approvals) + len(n.Questions) + len(n.Budgets) + len(
-		n.Stopped,
-	) + len(n.Failures) + len(n.Undelivered) + len(n.Incidents) + len(n.Channels)
+	return len(n.Approvals) + len(n.Questions) + len(n.Budgets) + len(n.Stopped) +
+		len(n.Failures) + len(n.Undelivered) + len(n.Incidents) + len(n.Channels)
 }
 
 func needsOf(r *api.Request, h *command.Reader) needs {
@@ -55,7 +46,7 @@ func needsOf(r *api.Request, h *command.Reader) needs {
 	for _, t := range slices.Concat(h.TasksIn(core.Waiting), h.TasksIn(core.Running)) {
 		if t.Question != "" {
 			n.Questions = append(n.Questions, t)
-		} else if t.Paused || t.Awaits == core.ForBudget && overOwnBudget(h, t) || t.Awaits == core.ForPerson {
+		} else if t.Paused || t.Awaits == core.ForPerson || (awaitsBudget(h, t) && overOwnBudget(h, t)) {
 			n.Stopped = append(n.Stopped, t)
 		}
 	}
@@ -76,27 +67,17 @@ func needsOf(r *api.Request, h *command.Reader) needs {
 	return n
 }
 
+// awaitsBudget is also true of a task whose sub-worker a budget has stopped. The task itself then only waits for that
+// sub-worker, which no list shows.
+func awaitsBudget(h *command.Reader, t core.Task) bool {
+	stopped := func(member core.Task) bool { return member.Awaits == core.ForBudget }
+	return stopped(t) || (t.Awaits == core.ForSubWorkers && slices.ContainsFunc(h.Snap.Family(t.Family()), stopped))
+}
+
 // overOwnBudget is false for a task that only a daily budget stops, which has one card for all of them.
 func overOwnBudget(h *command.Reader, t core.Task) bool {
 	return slices.Contains(budget.Stopping(h.Snap, h.Config, budget.Work{Space: t.Space, Task: core.Task{ID: t.Family()}}),
 		t.Family().String())
-}
-
-func approvalOf(h *command.Reader, a core.Approval) approval {
-	shown := approval{Approval: a, Mine: a.State == core.Pending && h.MayGrant(a), Shown: findFiles(h, a.Files)}
-	cause := a.Trigger
-	if t, err := command.Find[core.Task](h, a.Task.Ref()); err == nil {
-		shown.Title = t.Title
-		listed := func(patch core.Attachment) bool { return slices.Contains(a.Files, patch.ID) }
-		shown.Shown = append(shown.Shown, slices.DeleteFunc(patchesOf(h, t), listed)...)
-		if cause == 0 {
-			cause = t.Trigger
-		}
-	}
-	if t, err := command.Find[core.Trigger](h, cause.Ref()); err == nil {
-		shown.Cause = new(eventOf(h, t))
-	}
-	return shown
 }
 
 type needsView struct {

@@ -4,16 +4,12 @@ package panel
 
 import (
 	"context"
-	"embed"
 	"net/http"
 
 	"superagent/internal/server/api"
 )
 
 //go:generate go run github.com/a-h/templ/cmd/templ@v0.3.1118 generate
-
-//go:embed assets
-var files embed.FS
 
 // contentPolicy lets a page load only our own files, and run nothing inline.
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
@@ -49,23 +45,28 @@ func (p *Panel) Mount(mux *http.ServeMux) {
 			serve(w, r)
 		})))
 	}
-	for pattern, load := range p.pages() {
-		handle("GET "+pattern, p.show(load))
+	for path, load := range p.pages() {
+		handle("GET "+path, p.show(load))
 	}
-	for pattern, do := range p.actions() {
-		handle("POST /do/"+pattern, p.act(do))
+	for path, serve := range p.others() {
+		handle("GET "+path, serve)
 	}
-	handle("POST /do/connect/{service}", p.act(p.connect))
-	handle("POST /do/pair", p.act(writing(pairPerson)))
-	handle("POST /do/claim", p.act(writing(claimAccount)))
-	handle("POST /do/try", p.act(sayFirst))
-	handle("GET /assets/{name}", asset)
-	handle("GET /files/{id}", p.raw(api.Download))
-	handle("GET /output/{id}", p.raw(wholeOutput))
-	handle("GET /preview/{name}/{path...}", p.raw(openPreview))
-	handle("GET /live", p.raw(p.live))
-	handle("GET /signin", p.signInPage)
-	handle("POST /signin", p.signIn)
+	for path, f := range p.forms() {
+		handle("POST /do/"+path, p.act(f))
+	}
+	handle("POST /signin", p.signIn) // its code is good once, and so is its key
+}
+
+// others lists what can be fetched and is no page in the frame.
+func (p *Panel) others() map[string]http.HandlerFunc {
+	return map[string]http.HandlerFunc{
+		"/assets/{name}":            asset,
+		"/files/{id}":               p.raw(api.Download),
+		"/output/{id}":              p.raw(wholeOutput),
+		"/preview/{name}/{path...}": p.raw(openPreview),
+		"/live":                     p.raw(p.live),
+		"/signin":                   p.signInPage,
+	}
 }
 
 func (p *Panel) pages() map[string]loader {

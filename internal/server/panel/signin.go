@@ -11,7 +11,6 @@ import (
 
 	"superagent/internal/server/api"
 	"superagent/internal/server/command"
-	"superagent/internal/server/preview"
 	"superagent/internal/store"
 )
 
@@ -108,12 +107,7 @@ func destinationCookie(r *http.Request, value string, seconds int) *http.Cookie 
 		SameSite: http.SameSiteLaxMode}
 }
 
-// openPreview vouches for a member at their preview's own host.
-func openPreview(w http.ResponseWriter, r *api.Request) error {
-	_, path, _ := strings.Cut(strings.TrimPrefix(r.URL.RequestURI(), "/preview/"), "/")
-	return preview.Admit(w, r, cookieOf(r.Request), r.PathValue("name"), "/"+path)
-}
-
-func signOut(r *api.Request) (outcome, error) {
-	return outcome{To: "/signin"}, r.Writing(func(h *command.Member) error { h.SignOut(cookieOf(r.Request)); return nil })
+func signOut(r *api.Request, h *command.Member) (outcome, error) {
+	h.SignOut(cookieOf(r.Request))
+	return outcome{To: "/signin"}, nil
 }
