@@ -73,7 +73,7 @@ func BenchmarkTriggerToRouter(b *testing.B) {
 // BenchmarkTelegram measures from a message being there to poll until its answer has been sent.
 func BenchmarkTelegram(b *testing.B) {
 	tg := telegramtest.New(b)
-	a := Start(b, Options{Script: Script{Router: func(i Item) Calls { return Reply(i, "Answer to "+i.ID) }},
+	Start(b, Options{Script: Script{Router: func(i Item) Calls { return Reply(i, "Answer to "+i.ID) }},
 		Env:    []string{"TELEGRAM_TOKEN=" + channeltest.Token},
 		Config: Team + "  - {name: tg, kind: telegram, trust: everyone, api_url: " + tg.URL + "}\n"})
 	var took []time.Duration
