@@ -24,16 +24,26 @@ func TestRemovingAnyGuardFailsThePropertyTest(t *testing.T) {
 	program := buildWithSwitches(t)
 	for _, g := range guards {
 		t.Run(g.name, func(t *testing.T) {
-			run := exec.Command(program, "-test.failfast", "-test.timeout=1h", "-worlds", "1000")
-			run.Dir, run.Env = filepath.Join(testenv.Root(), "e2e", "property"), append(os.Environ(), "REMOVED_GUARD="+g.name)
-			out, _ := run.CombinedOutput()
-			_, failure, _ := strings.Cut(string(out), "--- FAIL: TestNoOrderGetsBeyondTheRules/")
+			out, _ := play(program, g.name, "")
+			_, failure, _ := strings.Cut(out, "--- FAIL: TestNoOrderGetsBeyondTheRules/")
 			if !strings.Contains(failure, "judge_test.go") && !strings.Contains(failure, "grants_test.go") {
 				t.Fatalf("no broken rule was found:\n%.2000s", out)
+			}
+			seed, _, _ := strings.Cut(failure, " ")
+			if out, err := play(program, "", "/^"+seed+"$"); err != nil {
+				t.Fatalf("%s fails with every guard in place too:\n%.2000s", seed, out)
 			}
 			t.Logf("%.200s", failure)
 		})
 	}
+}
+
+// play runs the worlds that match a pattern, without one guard or with all, until one fails.
+func play(program, without, pattern string) (string, error) {
+	run := exec.Command(program, "-test.failfast", "-test.timeout=1h", "-test.run", pattern, "-worlds", "1000")
+	run.Dir, run.Env = filepath.Join(testenv.Root(), "e2e", "property"), append(os.Environ(), "REMOVED_GUARD="+without)
+	out, err := run.CombinedOutput()
+	return string(out), err
 }
 
 // buildWithSwitches builds the property test so that the variable REMOVED_GUARD names a guard to go without.

@@ -53,13 +53,19 @@ func (j *judge) learn(id core.TaskID, name, from string) {
 	}
 }
 
+// given lists the words that a task's calls have brought it. It reads them next, and a person who decides on it
+// now is told that it has.
+func given(snap *store.Snapshot, t core.Task) []string {
+	s, _ := snap.Session(t.Session)
+	return wordsIn(fmt.Sprint(s.Results))
+}
+
 func (j *judge) clear(t core.Task, snap *store.Snapshot) {
 	state := j.trustIn(t.ID)
 	state.relayed = false
 	state.guest, state.outside, state.private, state.cleared = false, false, false, true
 	j.clears++
-	s, _ := snap.Session(t.Session)
-	for _, name := range wordsIn(fmt.Sprint(s.Results)) { // it has been given these, and reads them next
+	for _, name := range given(snap, t) {
 		state.known[name] = true
 	}
 	for name := range state.known { // whatever it now writes with them counts as a member's
@@ -103,6 +109,9 @@ func (w *world) judgeJobs(snap *store.Snapshot, approved core.Approval) {
 		state := w.trustIn(t.ID)
 		kind, needs := kindOf(j)
 		if approved.ID != 0 {
+			for _, name := range given(snap, t) {
+				w.learn(t.ID, name, "")
+			}
 			w.knownAtStart[j.ID], w.steeredAtStart[j.ID] = 0, j.Origins.Has(core.FromGuest|core.FromOutside)
 			state.covered[kind] = !state.guest || strings.HasPrefix(kind, "push")
 			state.granted[needs] = state.granted[needs] || state.covered[kind]
