@@ -54,6 +54,9 @@ func (a *App) reload(ctx context.Context) error {
 	}
 	a.Config.Store(c)
 	a.Log.Info("reloaded the configuration")
+	if keys := a.Config.AwaitingRestart(); len(keys) > 0 {
+		a.Log.Warn("some changes take effect only when the server is started again", "keys", keys)
+	}
 	return a.apply(context.WithoutCancel(ctx))
 }
 

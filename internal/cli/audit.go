@@ -17,6 +17,8 @@ func (c *cli) why() *cobra.Command {
 				for _, cause := range out.Chain {
 					if cause.ID == "" {
 						say("  <- %s", text.Line(cause.What, 500))
+					} else if cause.Time.IsZero() {
+						say("%s %s", cause.ID, text.Line(cause.What, 500))
 					} else {
 						say("%s (%s) %s", cause.ID, when(cause.Time), text.Line(cause.What, 500))
 					}

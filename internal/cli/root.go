@@ -65,7 +65,7 @@ func root() *cobra.Command {
 		c.check(),
 		c.status(),
 		c.migrate(),
-		c.post("reload", "Read the configuration again", "/v1/reload"),
+		c.reload(),
 		c.post("pause [TASK]", "Stop all model calls, or one task's", "/v1/pause", "/v1/tasks/%s/pause"),
 		c.post("resume [TASK]", "Go on after a pause", "/v1/resume", "/v1/tasks/%s/resume"),
 	)

@@ -7,8 +7,10 @@ import (
 	"io"
 	"log/slog"
 	"net"
+	"net/http"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -16,6 +18,7 @@ import (
 	"superagent/internal/app"
 	"superagent/internal/install/datadir"
 	"superagent/internal/server/client"
+	"superagent/internal/server/api"
 	"superagent/internal/store"
 )
 
@@ -127,4 +130,16 @@ func serveWhile(ctx context.Context, opts app.Options, addresses []string, fn fu
 	err = fn(client.Client{URL: opts.Data.Read(datadir.AddressFile), Token: a.Token})
 	stop()
 	return errors.Join(err, <-ended)
+}
+
+func (c *cli) reload() *cobra.Command {
+	return command("reload", "Read the configuration again", func([]string) error {
+		return call(c, http.MethodPost, "/v1/reload", nil, func(out api.Reloaded) {
+			if len(out.Restart) == 0 {
+				say("Done.")
+				return
+			}
+			say("Done, except for %s: that takes effect when the server is stopped and started.", strings.Join(out.Restart, ", "))
+		})
+	})
 }

@@ -5,7 +5,6 @@ package config
 import (
 	"cmp"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"superagent/internal/channel"
@@ -230,14 +229,4 @@ func (c *Config) Zone(name string) *time.Location {
 		return zone
 	}
 	return c.zone
-}
-
-// Live is the configuration in force, which a reload replaces whole.
-type Live struct{ atomic.Pointer[Config] }
-
-// NewLive starts with c.
-func NewLive(c *Config) *Live {
-	live := &Live{}
-	live.Store(c)
-	return live
 }

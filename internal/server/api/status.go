@@ -66,10 +66,17 @@ var statusRoutes = []Route{
 		func(_ *Request, h *command.Member, in Skipping) (None, error) {
 			return None{}, h.Skip(in.IDs, in.All)
 		}),
-	Define("POST /v1/reload", "Read the configuration again.", func(r *Request, _ None) (None, error) {
+	Define("POST /v1/reload", "Read the configuration again.", func(r *Request, _ None) (Reloaded, error) {
 		if err := r.NeedsOwner("reload the configuration"); err != nil {
-			return None{}, err
+			return Reloaded{}, err
 		}
-		return None{}, r.Reload(r.Context())
+		err := r.Reload(r.Context())
+		return Reloaded{Restart: r.Config.AwaitingRestart()}, err
 	}),
+}
+
+// Reloaded is the answer to a reload.
+type Reloaded struct {
+	// Restart lists the keys whose changes take effect only when the server is started again.
+	Restart []string `json:"restart,omitempty"`
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -92,9 +91,12 @@ func (d *Commands) Chat(tx *store.Tx, t core.Trigger, in core.Place) bool {
 		return false
 	}
 	if l.object == "" && (l.verb == "approve" || l.verb == "refuse") {
-		l.object = requestAbove(tx.Snapshot, t).String()
-		if l.object == "" {
+		request, certain := requestAnswered(tx.Snapshot, t)
+		if request == 0 {
 			return false
+		}
+		if l.object = request.String(); !certain {
+			l.verb = "unclear"
 		}
 	} else if l.object == "" && !t.Direct {
 		return false
@@ -121,40 +123,6 @@ func (d *Commands) Chat(tx *store.Tx, t core.Trigger, in core.Place) bool {
 	return true
 }
 
-// yesOrNo gives the verb that a message of one plain word means, or "".
-func yesOrNo(message string) string {
-	words := strings.Fields(strings.ToLower(message))
-	if len(words) == 2 && strings.HasPrefix(words[0], "@") {
-		words = words[1:]
-	}
-	switch strings.TrimRight(strings.Join(words, " "), ".!。！") {
-	case "yes", "ok", "okay", "yes please", "yes, please", "是", "好", "好的", "可以", "同意":
-		return "approve"
-	case "no", "no thanks", "no, thanks", "不", "不要", "不行":
-		return "refuse"
-	}
-	return ""
-}
-
-// requestAbove is the approval whose request a message replies to, or 0. In some chats every message of a thread
-// replies to its first, so a request that began one counts only until the agent has asked something else there.
-func requestAbove(snap *store.Snapshot, t core.Trigger) core.ApprovalID {
-	letter, n := t.Parent.Split()
-	if letter != core.OutgoingLetter {
-		return 0
-	}
-	o, _ := snap.Outgoing(core.OutgoingID(n))
-	h, _ := snap.Thread(o.Thread)
-	first, _ := snap.OutgoingByMessage(h.Channel, h.Place, h.Key)
-	spokeSince := slices.ContainsFunc(snap.ThreadOutgoing(h.ID, 20), func(later core.Outgoing) bool {
-		return later.ID > o.ID && (later.Approval != 0 || later.Session != 0)
-	})
-	if first.ID == o.ID && spokeSince {
-		return 0
-	}
-	return o.Approval
-}
-
 // confirmation tells what an approval has set going. For a message it is "": the outbox says so once that is sent.
 func (h *Member) confirmation() string {
 	for _, effect := range h.effects {
@@ -179,6 +147,8 @@ func (h *Member) carry(l typed) (string, error) {
 	case "approve", "edit":
 		err := h.Decide(ref, true, l.words)
 		return h.confirmation(), err
+	case "unclear":
+		return fmt.Sprintf("I cannot be sure what that answers, so I did nothing. Write `approve %s` or `refuse %[1]s`, or say what you mean.", id), nil
 	case "always":
 		return "Going ahead, and I will not ask for that again. Write `grants` to see or revoke what stands.", h.ApproveAlways(ref)
 	case "refuse":

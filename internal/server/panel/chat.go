@@ -96,7 +96,7 @@ func progressOf(h *command.Reader, t core.Trigger) string {
 	if stopping := budget.Stopping(h.Snap, h.Config, budget.WorkOf(h.Snap, s)); stopping != nil {
 		return budget.Title(stopping[0]) + " is spent. Your message is kept, and is answered once that is lifted under Needs you."
 	}
-	if s.Failures > 0 {
+	if s.Failures > 0 && !s.RetryAt.IsZero() { // a new key or model clears the time
 		return "The model does not answer just now. Your message is kept and tried again, so there is no need to repeat it."
 	}
 	return "Thinking…"

@@ -35,7 +35,7 @@ type commitJob struct {
 
 func (rs *Repos) commitTool() session.Tool {
 	return session.Outside("commit",
-		"Commit your changes in your checkout, and get the ID that publish takes. It waits for the calls before it, and nothing goes out yet, "+
+		"Commit your changes, once checkout has answered, and get the ID that publish takes. It waits for the calls before it, and nothing goes out yet, "+
 			"so send it along with your tests.", planCommit,
 		rs.commit, job.Options{Origins: core.FromRepository, Repeatable: true, Brief: true, Final: true, Stop: rs.stop})
 }
