@@ -114,9 +114,7 @@ func (s *Sender) sendPart(ctx context.Context, o core.Outgoing, h core.Thread, m
 	if !last {
 		m.Files, m.Choices = nil, nil
 	}
-	// The attempt is on disk before it is made, so that a crash leaves the part in doubt and not unsent.
-	if err := s.record(ctx, o.ID,
-		func(_ *store.Tx, o *core.Outgoing) { o.InDoubt, o.Attempts = true, o.Attempts+1 }); err != nil {
+	if began, err := s.beginAttempt(ctx, o); err != nil || !began {
 		return err
 	}
 	if err := s.DB.Sure(); err != nil {
@@ -152,6 +150,18 @@ func (s *Sender) sendPart(ctx context.Context, o core.Outgoing, h core.Thread, m
 		}
 		delivered(tx, o, id)
 	})
+}
+
+// beginAttempt puts an attempt on disk before it is made, so that a crash leaves the part in doubt and not unsent.
+// It begins none for a message that has been edited, dismissed or forgotten since it was read.
+func (s *Sender) beginAttempt(ctx context.Context, read core.Outgoing) (began bool, err error) {
+	err = s.record(ctx, read.ID, func(_ *store.Tx, o *core.Outgoing) {
+		if began = o.State == core.Unsent && o.Text == read.Text; began {
+			o.InDoubt = true
+			o.Attempts++
+		}
+	})
+	return began, err
 }
 
 func delivered(tx *store.Tx, o *core.Outgoing, message string) {

@@ -1,15 +1,20 @@
 package outbox_test
 
 import (
+	"context"
 	"errors"
+	"log/slog"
+	"sync"
 	"testing"
 	"time"
 
 	"superagent/internal/channel"
+	"superagent/internal/config"
 	"superagent/internal/core"
 	"superagent/internal/outbox"
 	"superagent/internal/state/inbox"
 	"superagent/internal/store"
+	"superagent/internal/store/storetest"
 	. "superagent/internal/testenv/world"
 )
 
@@ -116,4 +121,49 @@ func TestWhatAChannelRefusedWhileItWasDownGoesAtOnceWhenItIsBack(t *testing.T) {
 		Want(w, "what waited", len(w.Sent("a reminder"))+len(w.Sent("a result")), 2)
 		Want(w, "undelivered", len(Look(w, func(snap *store.Snapshot) []core.Outgoing { return snap.Undelivered(9) })), 0)
 	})
+}
+
+func TestAMessageThatChangesJustBeforeItsSendGoesAsItThenStands(t *testing.T) {
+	for name, c := range map[string]struct {
+		change func(*store.Tx, core.Outgoing)
+		sent   string
+	}{
+		"edited": {func(tx *store.Tx, o core.Outgoing) { outbox.Edit(tx, o, "new") }, "new"},
+		"dismissed": {func(tx *store.Tx, o core.Outgoing) {
+			o.State = core.Dismissed
+			tx.SaveOutgoing(o)
+		}, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			db, service := storetest.Open(t), new(recorder)
+			var o core.Outgoing
+			storetest.Write(t, db, func(tx *store.Tx) {
+				h := outbox.Begin(tx, core.Thread{Label: storetest.Team, Channel: "team"})
+				o, _ = tx.Outgoing(outbox.Post(tx, core.Outgoing{Label: h.Label, Thread: h.ID, Text: "old"}))
+			})
+			change := sync.OnceFunc(func() { storetest.Write(t, db, func(tx *store.Tx) { c.change(tx, o) }) })
+			sender := outbox.Sender{DB: db, Config: config.NewLive(new(config.Config)), Log: slog.New(slog.DiscardHandler),
+				Mask: func(s string) string { return s },
+				Channel: func(string) (channel.Channel, error) { // asked for once the message has been read
+					change()
+					return service, nil
+				}}
+			if _, err := sender.Send(t.Context(), int64(o.Thread)); err != nil || service.sent != c.sent {
+				t.Fatalf("it sent %q, and not %q: %v", service.sent, c.sent, err)
+			}
+		})
+	}
+}
+
+// recorder is a channel that only sends.
+type recorder struct {
+	channel.Channel
+	sent string
+}
+
+func (*recorder) Split(markdown string) []string { return []string{markdown} }
+
+func (r *recorder) Send(_ context.Context, m channel.Message) (string, error) {
+	r.sent += m.Text
+	return m.Key, nil
 }
