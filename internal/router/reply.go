@@ -90,7 +90,10 @@ func planReply(c *session.Call, a replyArgs) (session.Plan, error) {
 	}
 	reports := a.reports(c, to)
 	told := a.told(c, to, reports)
-	answered := append(slices.DeleteFunc(c.Events(), func(i core.Item) bool { return !answersEvent(c, to, i) }), told...)
+	answered := only(c.Events(), func(i core.Item) bool { return answersEvent(c, to, i) })
+	if !a.Draft { // nobody hears of a draft, so the report behind it has yet to be told
+		answered = append(answered, told...)
+	}
 	switch forSender := a.ForSender || a.Draft; {
 	case !to.OwnMailbox() || len(reports) == 0:
 		a.drawOn(&m, told, to.Style(c))

@@ -92,3 +92,18 @@ func TestAReportOnAPersonsMailGoesToThem(t *testing.T) {
 		})
 	}
 }
+
+func TestSavingADraftDoesNotSettleTheReportBehindIt(t *testing.T) {
+	router := func(r Request) Answer {
+		if r.Has("REPORT [") {
+			return Call("reply", `{"to": "T1", "text": "Dear Eve, no.", "draft": true}`)
+		}
+		return Dispatch(r)
+	}
+	Run(t, Options{Config: Mailbox + "proactive: auto\n", Triage: Judge(true), Router: router, Worker: Steps(Done("I would push back."))}, func(w *World) {
+		w.Mail("eve@else.test", "a penalty")
+		Want(w, "the draft being saved", w.Sent("Dear Eve, no.")[0].Draft, true)
+		told := w.Sent("push back")
+		Want(w, "Ann hearing of it", len(told) == 1 && told[0].To.Account == "ann", true)
+	})
+}
