@@ -61,7 +61,7 @@ type Action struct {
 	GuestsRead, Excepted bool
 	// Supervised says that the service or the place allows nothing unapproved, whoever asked.
 	Supervised bool
-	// Mine says that the object is this session's own work, or its own person's reminder.
+	// Mine says that the object is this session's own work, or its own person's task or reminder.
 	Mine bool
 	// Invited says that a member's words, or a policy in auto mode, stand behind it.
 	Invited bool

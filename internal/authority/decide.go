@@ -105,10 +105,7 @@ func (j *judgement) judge(act Action) bool {
 	case Speak:
 		j.speak(act)
 	case Steer:
-		if j.leaksTo(act.Object.Audience) {
-			j.ask(core.Leak, "it would carry words to a task that more people can see")
-		}
-		j.otherwise("any member may steer a task that they can see")
+		j.steer(act)
 	case Start:
 		if !act.Invited {
 			j.ask(core.Uninvited, "no member asked for this work")
@@ -196,6 +193,18 @@ func (j *judgement) speak(act Action) {
 		j.ask(core.Outside, afterOutside+"it would write to guests where nobody asked")
 	}
 	j.otherwise("no guest's words have shaped it")
+}
+
+// steer judges putting words in a task. After a guest's words that exposes the task and takes its running jobs'
+// secrets, so a stranger could otherwise stall any work that the session can see.
+func (j *judgement) steer(act Action) {
+	if j.leaksTo(act.Object.Audience) {
+		j.ask(core.Leak, "it would carry words to a task that more people can see")
+	}
+	if j.exposed() && !act.Mine {
+		j.ask(core.Untrusted, afterGuests+"it would steer other work, which then counts as having read them too")
+	}
+	j.otherwise("any member may steer a task that they can see")
 }
 
 func (j *judgement) run(act Action) {

@@ -65,7 +65,7 @@ func mustAsk(a Actor, act Action) bool {
 	case Remind:
 		return speech || (exposed && !act.Mine)
 	case Steer:
-		return leaks
+		return leaks || (exposed && !act.Mine)
 	case Start:
 		return !act.Invited
 	case Cancel:

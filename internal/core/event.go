@@ -63,7 +63,7 @@ type Event struct {
 	// Aliases are the ways people write a link to this thread: its URL, "acme/app#412".
 	Aliases []string
 	Files   []File
-	// Quotes says that Text, beyond Fresh, holds other people's words.
+	// Quotes says that Text, beyond NewText, holds other people's words.
 	Quotes     bool
 	Invitation *Invitation
 

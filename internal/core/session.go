@@ -105,7 +105,7 @@ type Item struct {
 	ID      int64
 	Session SessionID
 	Kind    ItemKind
-	// Ref is the object that it tells of. For an event that moved to a side session, it is what that is to read.
+	// Ref is the object that it tells of. For an unread event that moved to a side session, it is what that is to read.
 	Ref Ref
 	// Head is written by code and follows the ID on the first line. Body is shown indented.
 	Head string

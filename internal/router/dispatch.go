@@ -40,7 +40,7 @@ var tellTool = session.Define("tell", "Steer a task, answer its question, or res
 			origins = core.FromMember
 		}
 		return session.Plan{
-			Needs:   session.Needs(authority.Action{Verb: authority.Steer, Object: work.Label}),
+			Needs:   session.Needs(authority.Action{Verb: authority.Steer, Object: work.Label, Mine: concerns(c, work, t)}),
 			Trigger: t,
 			Answers: answers(t),
 			Args:    session.Marshal(a),
@@ -56,6 +56,12 @@ var tellTool = session.Define("tell", "Steer a task, answer its question, or res
 			},
 		}, task.Takes(c.Snap, work, t)
 	})
+
+// concerns reports whether a task is a side session's own business: it is the work of the member who asks, or
+// began in the session's thread.
+func concerns(c *session.Call, work core.Task, asked core.Trigger) bool {
+	return work.Person == asked.Person || work.Thread == c.Session.Thread
+}
 
 type cancelArgs struct {
 	Task    core.TaskID    `json:"task"`

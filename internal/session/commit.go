@@ -55,6 +55,11 @@ func beginEpoch(tx *store.Tx, c *Call, p *prepared) {
 func takeItems(tx *store.Tx, items []core.Item, turn core.TurnID) {
 	for _, item := range items {
 		item.State, item.Turn = core.InTurn, turn
+		// A moved event has now shown the guest's words that it was moved for. From here on, a reminder or a new
+		// epoch must name the member's request, or the model would be told to answer the guest.
+		if item.Kind == core.EventItem {
+			item.Ref = item.Trigger.Ref()
+		}
 		if item.Kind == core.SeenItem || item.Kind == core.JobItem {
 			item.State = core.Handled
 		}

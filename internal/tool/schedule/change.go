@@ -68,7 +68,8 @@ func planChange(c *session.Call, t core.Trigger, a routerArgs) (session.Plan, er
 			s.Origins = core.FromMember
 		}
 		// Words from a private conversation must not reach a schedule that the team sees.
-		plan.Needs = append(plan.Needs, need(c, s, t, message.Target{Thread: h}), authority.Action{Verb: authority.Steer, Object: s.Label})
+		plan.Needs = append(plan.Needs, need(c, s, t, message.Target{Thread: h}),
+			authority.Action{Verb: authority.Steer, Object: s.Label, Mine: true})
 	}
 	plan.Do = func(tx *store.Tx) (session.Result, error) {
 		clock.Save(tx, s)
