@@ -134,3 +134,27 @@ func TestRecordsMoveToTheirTables(t *testing.T) {
 		}))
 	})
 }
+
+func TestOpenTasksAndSchedulesThatActKeepWhatTheyCouldUse(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, url string) {
+		a := Start(t, Options{Stopped: true, Database: url})
+		loadFormat1(a, url, "format1.sql", "request1.sql")
+		usesSecrets := func(grants []core.Grant) bool {
+			return len(grants) == 1 && grants[0].Includes(core.Power{Kind: core.SecretPower, Name: "ANY"})
+		}
+		a.Must(storetest.OpenIn(t, a.Data, url, nil).Read(t.Context(), func(snap *store.Snapshot) error {
+			for what, holds := range map[string]bool{
+				"an open task keeps them":     usesSecrets(snap.TaskGrants(2)),
+				"a finished task gets none":   len(snap.TaskGrants(1)) == 0,
+				"a request keeps them":        usesSecrets(snap.ScheduleGrants(2)),
+				"a mere reminder gets none":   len(snap.ScheduleGrants(1)) == 0,
+				"no later task is given them": len(snap.StandingGrants()) == 0,
+			} {
+				if !holds {
+					t.Errorf("of secrets, it is not true that %s", what)
+				}
+			}
+			return nil
+		}))
+	})
+}

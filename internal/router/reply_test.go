@@ -1,8 +1,10 @@
 package router_test
 
 import (
+	"strings"
 	"testing"
 
+	"superagent/internal/core"
 	. "superagent/internal/testenv/world"
 )
 
@@ -31,4 +33,31 @@ func TestEachRequestAndResultIsToldOnce(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestARequestForApprovalIsItsAskersAnswer(t *testing.T) {
+	side := On(map[string]Answer{"OPENED FOR IT": Call("reply", `{"to": "T1", "text": "We will not."}`)})
+	Run(t, Options{Router: reading(side)}, func(w *World) {
+		eveWrites(w)
+		w.Ask("ann", "What does Eve want? Tell her no.")
+		Want(w, "reminders", w.Calls(core.RouterRole, "has no answer yet"), 0)
+		Want(w, "messages", len(w.Sent("")), 1)
+		Want(w, "requests", len(w.Sent("P1 needs approval")), 1)
+	})
+}
+
+func TestARequestForApprovalShowsTheTaskTheMessageAndTheReport(t *testing.T) {
+	router := func(r Request) Answer {
+		if r.Has("REPORT [") {
+			return Call("reply", `{"to": "T1", "text": "We have a fix."}`)
+		}
+		return Dispatch(r)
+	}
+	Run(t, Options{Config: "proactive: auto\n", Router: router, Worker: Steps(Done("It was the cache."))}, func(w *World) {
+		w.Post("forum", core.Event{Author: core.Account{ID: "eve"}, Text: "It crashes.", Mention: true})
+		request := w.Sent("P1 needs approval")[0].Text
+		for _, part := range []string{"We have a fix.", "The task W1", "It crashes.", "It was the cache."} {
+			Want(w, part+" being in "+request, strings.Contains(request, part), true)
+		}
+	})
 }
