@@ -39,15 +39,17 @@ type Intake struct {
 
 // Accept stores a channel's events durably, all or none.
 func (in *Intake) Accept(ctx context.Context, channel string, events ...core.Event) ([]core.TriggerID, error) {
-	for _, e := range events {
+	cleaned := make([]core.Event, len(events))
+	for i, e := range events {
 		if in.Pasted != nil {
 			in.Pasted(ctx, channel, e)
 		}
+		cleaned[i] = in.clean(e) // which takes a while for a long text, so no other writer waits for it
 	}
-	ids := make([]core.TriggerID, len(events))
+	ids := make([]core.TriggerID, len(cleaned))
 	err := in.DB.Write(ctx, func(tx *store.Tx) error {
-		for i, e := range events {
-			ids[i] = in.Take(tx, channel, e)
+		for i, e := range cleaned {
+			ids[i] = in.take(tx, channel, e)
 		}
 		return nil
 	})
@@ -60,7 +62,10 @@ func (in *Intake) Accept(ctx context.Context, channel string, events ...core.Eve
 
 // Take is Accept for one event, inside a transaction.
 func (in *Intake) Take(tx *store.Tx, name string, e core.Event) core.TriggerID {
-	e = in.clean(e)
+	return in.take(tx, name, in.clean(e))
+}
+
+func (in *Intake) take(tx *store.Tx, name string, e core.Event) core.TriggerID {
 	if id := tx.TriggerByKey(name, e.Key); id != 0 {
 		return id
 	}
@@ -144,6 +149,7 @@ func (in *Intake) Take(tx *store.Tx, name string, e core.Event) core.TriggerID {
 	return t.ID
 }
 
+// clean makes an event fit to store, and hides the secrets in it.
 func (in *Intake) clean(e core.Event) core.Event {
 	e.Kind = cmp.Or(e.Kind, core.Message)
 	for _, s := range []*string{&e.Key, &e.Thread, &e.Message, &e.ReplyTo, &e.Root, &e.Place.Key, &e.Place.Name, &e.Author.ID, &e.Author.Name} {
@@ -153,6 +159,7 @@ func (in *Intake) clean(e core.Event) core.Event {
 		*s = in.Mask(text.Valid(*s))
 	}
 	e.Files = append([]core.File(nil), e.Files...)
+	fileHugeText(&e)
 	for i, f := range e.Files {
 		e.Files[i].Name = text.Valid(f.Name)
 		e.Files[i].Text = text.Valid(f.Text)

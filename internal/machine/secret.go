@@ -77,7 +77,10 @@ func Spellings(value string) []string {
 }
 
 // Masker hides known values in text. The zero Masker hides nothing.
-type Masker struct{ replacer *strings.Replacer }
+type Masker struct {
+	forms    []string
+	replacer *strings.Replacer
+}
 
 // NewMasker hides the values in all their Spellings. It leaves out those under six bytes, which
 // would match ordinary words.
@@ -93,16 +96,13 @@ func NewMasker(values ...string) Masker {
 	for _, form := range forms {
 		pairs = append(pairs, form, "[secret]")
 	}
-	if pairs == nil {
-		return Masker{}
-	}
-	return Masker{strings.NewReplacer(pairs...)}
+	return Masker{forms, strings.NewReplacer(pairs...)}
 }
 
 // Mask returns the text with "[secret]" in place of each known value.
 func (m Masker) Mask(text string) string {
-	if m.replacer == nil {
-		return text
+	if !slices.ContainsFunc(m.forms, func(form string) bool { return strings.Contains(text, form) }) {
+		return text // the replacer would copy it twice, however long it is
 	}
 	return m.replacer.Replace(text)
 }
