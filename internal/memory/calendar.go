@@ -79,8 +79,9 @@ func (v *View) Meetings(from, to time.Time) (all []Meeting) {
 	}
 	seen := map[event]bool{} // one event may be in two calendars
 	for _, e := range v.Snap.EntriesBetween(from, to) {
-		if _, configured := v.Config.Channel(e.Channel); !v.Sees(e.Label) || e.Href != "" && !configured ||
-			seen[event{e.UID, e.Audience}] {
+		_, configured := v.Config.Channel(e.Channel)
+		calendarGone := e.Href != "" && !configured
+		if !v.Sees(e.Label) || calendarGone || seen[event{e.UID, e.Audience}] {
 			continue
 		}
 		seen[event{e.UID, e.Audience}] = true

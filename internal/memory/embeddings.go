@@ -3,7 +3,6 @@ package memory
 import (
 	"context"
 	"log/slog"
-	"slices"
 	"strings"
 	"time"
 
@@ -46,7 +45,7 @@ func (m *Embeddings) Run(ctx context.Context, _ int64) (time.Time, error) {
 			}
 			return nil
 		})
-		if err != nil || !changed && len(documents) == 0 {
+		if err != nil || (!changed && len(documents) == 0) {
 			return time.Time{}, err
 		}
 		var vectors [][]float32
@@ -74,7 +73,7 @@ func (m *Embeddings) Run(ctx context.Context, _ int64) (time.Time, error) {
 // embed gives no vector to a text that the endpoint refuses, so that it holds up no other.
 func (m *Embeddings) embed(ctx context.Context, spec model.Spec, texts []string) ([][]float32, error) {
 	vectors, err := m.Embed(ctx, spec, texts)
-	if !slices.Contains([]model.Fault{model.Invalid, model.Overflow, model.Refused}, model.FaultOf(err)) {
+	if !model.FaultOf(err).OfRequest() {
 		return vectors, err
 	}
 	if len(texts) == 1 {

@@ -107,6 +107,18 @@ func (v *View) Files(ids []core.AttachmentID) string {
 	return v.files(ids, &left)
 }
 
+// attached renders an object's attachments within a share of the room that is left, and takes from that what they used.
+func (v *View) attached(owner core.Ref, share int, left *int) string {
+	var ids []core.AttachmentID
+	for _, a := range v.Snap.Attachments(owner) {
+		ids = append(ids, a.ID)
+	}
+	unused := share
+	shown := v.files(ids, &unused)
+	*left -= share - unused
+	return shown
+}
+
 func (v *View) files(ids []core.AttachmentID, left *int) string {
 	var b strings.Builder
 	var lines []string

@@ -113,32 +113,19 @@ func (v *View) Context(b *strings.Builder, t core.Trigger) {
 		left -= len(detail)
 		Section(b, "DETAIL", []string{detail})
 	}
+	ch, _ := v.Config.Channel(t.Channel)
 	if t.Files > 0 {
-		var files []core.AttachmentID
-		for _, a := range v.Snap.Attachments(t.ID.Ref()) {
-			files = append(files, a.ID)
-		}
 		share := 2 * left / 3
-		if ch, _ := v.Config.Channel(t.Channel); ch.Style == channel.Letter {
+		if ch.Style == channel.Letter {
 			share = 0 // a mail says what its attachments are for, so they stay pointers
 		}
-		left -= share
-		b.WriteString(v.files(files, &share))
-		left += share
+		b.WriteString(v.attached(t.ID.Ref(), share, &left))
 	}
 	// A mail answers the whole chain, so the one before it gets a line like the others.
-	ch, _ := v.Config.Channel(t.Channel)
 	if parent, ok := v.Load(t.Parent); ok && ch.Style != channel.Letter {
 		Section(b, "PARENT", []string{v.parent(parent, &left)})
 		if answered, ok := parent.Value.(core.Trigger); ok && answered.Files > 0 && v.Reads(parent.Label) {
-			var files []core.AttachmentID
-			for _, a := range v.Snap.Attachments(parent.Ref) {
-				files = append(files, a.ID)
-			}
-			share := left / 2
-			left -= share
-			b.WriteString(v.files(files, &share))
-			left += share
+			b.WriteString(v.attached(parent.Ref, left/2, &left))
 		}
 	}
 	if h, _ := v.Snap.Thread(t.Thread); t.Direct && t.Kind != core.Opened {

@@ -85,13 +85,9 @@ func (v *View) entry(o Object) string {
 	if t.Files == 0 {
 		return shown
 	}
-	var files []core.AttachmentID
-	for _, a := range v.Snap.Attachments(o.Ref) {
-		files = append(files, a.ID)
-	}
 	room := v.Budget / 8
 	if t.Kind == core.Changes {
 		room = v.Budget / 2
 	}
-	return shown + "\n" + text.Indent(strings.TrimSpace(v.files(files, &room)))
+	return shown + "\n" + text.Indent(strings.TrimSpace(v.attached(o.Ref, room, &room)))
 }

@@ -201,9 +201,6 @@ func (v *View) Relatives(o Object) (all []Object) {
 		refs = append(refs, value.Task.Ref())
 	case core.Attachment:
 		refs = append(refs, value.Owner)
-		for _, picture := range v.Snap.Attachments(value.ID.Ref()) {
-			refs = append(refs, picture.ID.Ref())
-		}
 	case core.Approval:
 		refs = append(refs, value.Task.Ref(), value.Trigger.Ref())
 	case core.Session:

@@ -107,9 +107,8 @@ func Indexer(db *store.DB) wake.Handler {
 		var newest int64
 		for {
 			before := newest
-			if err := db.Read(ctx,
-				func(snap *store.Snapshot) error { newest = snap.LastUnindexed(); return nil }); err != nil ||
-				newest == 0 {
+			err := db.Read(ctx, func(snap *store.Snapshot) error { newest = snap.LastUnindexed(); return nil })
+			if err != nil || newest == 0 {
 				return time.Time{}, err
 			}
 			if before != 0 && newest-before > burst {

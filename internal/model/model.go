@@ -128,6 +128,9 @@ const (
 	Refused  Fault = "refused"  // the provider declines what the request says: leave those words out
 )
 
+// OfRequest reports whether the fault lies in what was sent, so that another request may well succeed.
+func (f Fault) OfRequest() bool { return f == Overflow || f == Invalid || f == Refused }
+
 // Error is a failed call. Its message never holds the key.
 type Error struct {
 	Fault   Fault

@@ -100,10 +100,9 @@ func Reach(tx *store.Tx, c *config.Config, n Notice) core.Thread {
 		return Begin(tx, private)
 	}
 	for _, id := range tx.Identities() {
-		if ch, ok := c.Channel(
-			id.Channel,
-		); ok && id.Person == n.Person && ch.Traits.Threading == channel.ByRoom && !ch.Public &&
-			startsWith(ch, n.Label) {
+		ch, known := c.Channel(id.Channel)
+		membersChat := known && ch.Traits.Threading == channel.ByRoom && !ch.Public
+		if id.Person == n.Person && membersChat && startsWith(ch, n.Label) {
 			private.Channel = id.Channel
 			private.Place = ""
 			private.Account = id.Account

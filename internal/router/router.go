@@ -133,20 +133,17 @@ func scheduled(c *session.Call, item core.Item) bool {
 // standIn answers by code: it passes a report on as it is, and tells a person that their request failed.
 func standIn(tx *store.Tx, c *session.Call, item core.Item) {
 	t, _ := c.Snap.Trigger(item.Trigger)
-	_, n := item.Ref.Split()
 	if item.Kind != core.ReportItem {
 		id := outbox.Answer(tx, t, "Something went wrong, and I could not work out an answer to this. Please ask again.")
 		if t.Kind == core.Due {
 			outbox.HoldIfQuiet(tx, c.Config, id, t.Person)
 		}
-	} else if c.Invoke(tx, replyTool.Name, replyArgs{To: t.ID.String(), Report: core.TaskID(n)}) != nil {
-		work, _ := c.Snap.Task(core.TaskID(n))
-		outbox.Notify(
-			tx,
-			c.Config,
-			outbox.Notice{Label: c.Session.From(c.Session.Origins | item.Origins), Person: work.Person, Near: work.Thread, Task: work.ID,
-				Text: "I could not pass on this report from " + work.ID.String() + ":\n\n" + item.Body},
-		)
+	} else if c.Invoke(tx, replyTool.Name, replyArgs{To: t.ID.String(), Report: taskOf(item)}) != nil {
+		work, _ := c.Snap.Task(taskOf(item))
+		outbox.Notify(tx, c.Config, outbox.Notice{
+			Label: c.Session.From(c.Session.Origins | item.Origins), Person: work.Person, Near: work.Thread, Task: work.ID,
+			Text: "I could not pass on this report from " + work.ID.String() + ":\n\n" + item.Body,
+		})
 	}
 	item.NeedsAnswer = false
 	tx.SaveItem(item)

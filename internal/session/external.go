@@ -29,7 +29,8 @@ func (l *Loop) Prompt(ctx context.Context, gated core.Session, preface string, t
 	var notBefore time.Time
 	err := l.DB.ReadFiles(ctx, func(snap *store.Snapshot) error {
 		c := l.newCall(snap, gated.ID)
-		if p, notBefore = nil, readyAt(c); notBefore.IsZero() {
+		p, notBefore = nil, readyAt(c)
+		if notBefore.IsZero() {
 			p = l.preparePrompt(c, preface)
 		}
 		return nil

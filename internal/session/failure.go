@@ -12,14 +12,14 @@ import (
 // that the provider rejects is never sent again as it is: first the transcript is folded, then the
 // fresh request is shrunk, and then the turn is given up.
 func (l *Loop) failed(tx *store.Tx, c *Call, p *prepared, err error) {
-	if model.FaultOf(err) == model.Refused {
+	fault := model.FaultOf(err)
+	if fault == model.Refused {
 		l.refused(tx, c, p, err)
 		return
 	}
 	s := c.Session
 	s.Failures++
 	l.Log.Warn("a model call failed", "session", s.ID, "role", s.Role, "failures", s.Failures, "error", err)
-	fault := model.FaultOf(err)
 	tooLarge := fault == model.Overflow
 	rejected := tooLarge || fault == model.Invalid
 	shrunk := s.Failures > maxShrink

@@ -31,7 +31,7 @@ func ModelFailed(tx *store.Tx, c *config.Config, role core.SessionRole, failures
 		lasting = failure.Fault != model.Passing || failure.Silent
 	}
 	// Only the first failure speaks: another role's success with the same key may close the incident.
-	if lasting && failures <= 2 || failures == outageAfter {
+	if (lasting && failures <= 2) || failures == outageAfter {
 		outbox.Alert(tx, c, incident(c, role),
 			fmt.Sprintf("I cannot use the %s's model: %v\nNothing is lost; work goes on when that is mended.", role, err))
 	}

@@ -22,7 +22,6 @@ const (
 
 // prepared is a request, and all that its commit must record.
 type prepared struct {
-	session     core.Session
 	tools       []Tool
 	request     model.Request
 	fingerprint string
@@ -37,7 +36,7 @@ type prepared struct {
 // prepare builds the next request. It writes nothing.
 func (l *Loop) prepare(c *Call) *prepared {
 	s, role := c.Session, l.Roles[c.Session.Role]
-	p := &prepared{session: s, tools: role.offered(), turn: model.Turn{Speaker: model.User}}
+	p := &prepared{tools: role.offered(), turn: model.Turn{Speaker: model.User}}
 	p.request = model.Request{System: l.Settings.Prompt(c.Snap, s.Role), Tools: describe(p.tools)}
 	spec, window := c.Config.Models.For(s.Role), 128_000
 	if spec != nil {

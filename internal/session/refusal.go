@@ -36,13 +36,13 @@ func (l *Loop) refused(tx *store.Tx, c *Call, p *prepared, err error) {
 			withheld = l.withhold(tx, c, item) || withheld
 		}
 	}
-	if c.Session = s; !withheld {
-		c.Session.Refusals = 0
-		l.abandon(tx, c, p, err.Error())
-		return
-	}
 	s.Refusals = 0
-	tx.SaveSession(s)
+	c.Session = s
+	if withheld {
+		tx.SaveSession(s)
+	} else {
+		l.abandon(tx, c, p, err.Error())
+	}
 }
 
 // withhold keeps an item's words out of all later context, and reports whether it had any.

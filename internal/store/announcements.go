@@ -27,11 +27,7 @@ func (snap *Snapshot) Announcement(task core.TaskID) (Announcement, bool) {
 }
 
 // SaveAnnouncement adds or replaces a task's.
-func (tx *Tx) SaveAnnouncement(a Announcement) {
-	tx.RemoveAnnouncement(a.Task)
-	tx.exec(`INSERT INTO announcements (task, request, text, origins, due, message) VALUES (?, ?, ?, ?, ?, ?)`,
-		a.Task, a.Request, a.Text, stated{&a.Origins}, at(a.Due), a.Message)
-}
+func (tx *Tx) SaveAnnouncement(a Announcement) { announcements.upsert(tx, a) }
 
 // RemoveAnnouncement deletes a task's, and leaves its message.
 func (tx *Tx) RemoveAnnouncement(task core.TaskID) {

@@ -79,15 +79,10 @@ func (snap *Snapshot) EpochsFrom(s Sighting) []core.EpochID {
 
 // WrittenBy lists all that a session has made.
 func (snap *Snapshot) WrittenBy(session core.SessionID) []core.Ref {
-	return column[core.Ref](
-		snap,
+	return column[core.Ref](snap,
 		`SELECT effect FROM audit WHERE session = ? UNION SELECT 'O' || id FROM outgoing WHERE session = ?
 		UNION SELECT 'J' || id FROM jobs WHERE session = ? UNION SELECT 'P' || id FROM approvals WHERE session = ?`,
-		session,
-		session,
-		session,
-		session,
-	)
+		session, session, session, session)
 }
 
 // CutTranscript deletes a session's turns from a sighting on, and returns how many they were.

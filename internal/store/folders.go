@@ -13,6 +13,8 @@ type Folder struct {
 	Kept bool
 }
 
+var folders = newTable("folders", `task machine kept`, func(f *Folder) []any { return []any{&f.Task, &f.Machine, &f.Kept} })
+
 // SaveFolder records a folder.
 func (tx *Tx) SaveFolder(f Folder) {
 	tx.exec(`INSERT INTO folders (task, machine, kept) VALUES (?, ?, ?)
@@ -29,8 +31,12 @@ func (tx *Tx) RemoveFolder(f Folder) {
 
 // Folders lists them all.
 func (snap *Snapshot) Folders() []Folder {
-	return rows(snap, func(f *Folder) []any { return []any{&f.Task, &f.Machine, &f.Kept} },
-		`SELECT task, machine, kept FROM folders ORDER BY task, machine`)
+	return folders.all(snap, `ORDER BY task, machine`)
+}
+
+// TaskFolders lists the folders of one task's family.
+func (snap *Snapshot) TaskFolders(family core.TaskID) []Folder {
+	return folders.all(snap, `WHERE task = ? ORDER BY machine`, family)
 }
 
 // Host is the machine that "host" means for a task. Among nodes that is the one which first ran a
@@ -76,10 +82,4 @@ func (snap *Snapshot) DoomedFolders() []DoomedFolder {
 // FolderDeleted records that one no longer exists.
 func (tx *Tx) FolderDeleted(d DoomedFolder) {
 	tx.exec(`DELETE FROM doomed_folders WHERE machine = ? AND folder = ?`, d.Machine, d.Folder)
-}
-
-// TaskFolders lists the folders of one task's family.
-func (snap *Snapshot) TaskFolders(family core.TaskID) []Folder {
-	return rows(snap, func(f *Folder) []any { return []any{&f.Task, &f.Machine, &f.Kept} },
-		`SELECT task, machine, kept FROM folders WHERE task = ? ORDER BY machine`, family)
 }

@@ -16,21 +16,13 @@ type ObjectKind struct {
 
 // Kinds are the kinds of object that hold what was said and done.
 var Kinds = []ObjectKind{
-	{
-		"thread",
-		core.ThreadLetter,
-		"threads",
-	},
+	{"thread", core.ThreadLetter, "threads"},
 	{"trigger", core.TriggerLetter, "triggers"},
 	{"attachment", core.AttachmentLetter, "attachments"},
 	{"outgoing", core.OutgoingLetter, "outgoing"},
 	{"task", core.TaskLetter, "tasks"},
 	{"job", core.JobLetter, "jobs"},
-	{
-		"approval",
-		core.ApprovalLetter,
-		"approvals",
-	},
+	{"approval", core.ApprovalLetter, "approvals"},
 	{"note", core.NoteLetter, "notes"},
 	{"schedule", core.ScheduleLetter, "schedules"},
 	{"entry", core.EntryLetter, "entries"},

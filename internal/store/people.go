@@ -72,8 +72,7 @@ func (tx *Tx) SaveIdentity(i core.Identity) {
 		return
 	}
 	tx.RemoveIdentity(i.Channel, i.Account)
-	tx.exec(`INSERT INTO identities (channel, account, person, source) VALUES (?, ?, ?, ?)`, i.Channel, i.Account, i.Person,
-		i.Source)
+	identities.add(tx, i)
 }
 
 // RemoveIdentity makes an account a guest's again.

@@ -9,9 +9,7 @@ var settings = newTable("settings", `kind name version text mode author time`, f
 // AddSetting stores a new version.
 func (tx *Tx) AddSetting(s core.Setting) {
 	tx.conn.settings = nil
-	tx.exec(
-		`INSERT INTO settings (kind, name, version, text, mode, author, time) VALUES (?, ?, ?, ?, ?, ?, ?)`,
-		settings.fields(&s)...)
+	settings.add(tx, s)
 }
 
 // Setting finds the newest stored version of a setting.

@@ -110,14 +110,10 @@ func (snap *Snapshot) Subscriptions(task core.TaskID) []core.ThreadID {
 
 // MembersWords lists the last of what members wrote to a task, oldest first.
 func (snap *Snapshot) MembersWords(task core.TaskID, limit int) []core.Trigger {
-	all := triggers.all(
-		snap,
+	all := triggers.all(snap,
 		`WHERE person <> '' AND id IN (SELECT CAST(substr(source, 2) AS BIGINT) FROM links WHERE target = ? AND relation = ?)
 		ORDER BY id DESC LIMIT ?`,
-		task.Ref(),
-		core.Concerns,
-		limit,
-	)
+		task.Ref(), core.Concerns, limit)
 	slices.Reverse(all)
 	return all
 }

@@ -7,21 +7,8 @@ func (tx *Tx) AddUsage(u core.Usage) {
 	tx.exec(
 		`INSERT INTO usage (time, day, space, role, session, task, model, input, cache_read, cache_write, output, cost, took, replay)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		at(u.Time),
-		u.Day,
-		u.Space,
-		u.Role,
-		u.Session,
-		u.Task,
-		u.Model,
-		u.Input,
-		u.CacheRead,
-		u.CacheWrite,
-		u.Output,
-		u.Cost,
-		u.Took.Milliseconds(),
-		u.Replay,
-	)
+		at(u.Time), u.Day, u.Space, u.Role, u.Session, u.Task, u.Model,
+		u.Input, u.CacheRead, u.CacheWrite, u.Output, u.Cost, u.Took.Milliseconds(), u.Replay)
 }
 
 // UsageSum adds up the calls of one day, role and task.

@@ -37,14 +37,10 @@ func (c *conn) carry(batch []*write) error {
 		}
 	}
 	for key, due := range earliest {
-		if returning[bool](
-			tx,
+		if returning[bool](tx,
 			`INSERT INTO wakes (kind, target, due, holder, ticket) VALUES (?, ?, ?, '', '') ON CONFLICT (kind, target)
 			DO UPDATE SET due = excluded.due WHERE wakes.due = 0 OR wakes.due > excluded.due RETURNING holder = ''`,
-			key.Kind,
-			key.ID,
-			at(due),
-		) {
+			key.Kind, key.ID, at(due)) {
 			hints = append(hints, Hint{key, due})
 		}
 	}

@@ -150,8 +150,7 @@ func (tr *spaceTriage) judge(ctx context.Context, b *batch, failures int) error 
 	if ctx.Err() != nil {
 		return cmp.Or(paid.Abandon(ctx), ctx.Err())
 	}
-	fault := model.FaultOf(failure)
-	outage := failure != nil && !slices.Contains([]model.Fault{model.Invalid, model.Overflow, model.Refused}, fault)
+	outage := failure != nil && !model.FaultOf(failure).OfRequest()
 	var retryAt time.Time
 	var unjudged []core.TriggerID
 	err := paid.Commit(ctx, func(tx *store.Tx) {
@@ -222,13 +221,9 @@ func (tr *spaceTriage) tried(id core.TriggerID) int {
 
 func giveUp(tx *store.Tx, c *config.Config, failure error) core.Verdict {
 	why := fmt.Sprintf("the triage model gave no verdict in %d tries", maxTries)
-	outbox.Alert(
-		tx,
-		c,
-		session.NoVerdicts,
+	outbox.Alert(tx, c, session.NoVerdicts,
 		fmt.Sprintf("A message was dropped because %s (%v). If this goes on, choose a model that can call tools.",
-			why, cmp.Or(failure, errors.New("it did not call its tool"))),
-	)
+			why, cmp.Or(failure, errors.New("it did not call its tool"))))
 	return core.Verdict{Outcome: core.Dropped, By: core.ByRule, Reason: why}
 }
 

@@ -5,16 +5,6 @@ import (
 	"superagent/internal/store"
 )
 
-// Telling is Terms without its last resort: words that say nothing give none.
-func Telling(words []string) (terms []string) {
-	for _, word := range words {
-		if !stopWords()[word] {
-			terms = append(terms, stem(word))
-		}
-	}
-	return terms
-}
-
 // Holders lists the objects of one kind that hold a term, whoever may see them, and counts all of that
 // kind. It is for code that weighs a word, and nothing of its answer may be shown.
 func Holders(snap *store.Snapshot, letter byte, term string) (refs []core.Ref, all int) {

@@ -155,23 +155,13 @@ func (s *search) scan(first, last string, visit func(term string, at segment, po
 	}
 }
 
+// whenCues are the words by which a query asks for a time.
+var whenCues = []string{"when", "how long", "what time", "what year", "which year", "what month", "which month", "时候", "いつ"}
+
 func (s *search) readWords() {
 	words := append(Words(s.Text), shortNouns(s.Text)...)
 	phrase := " " + strings.Join(words, " ") + " "
-	s.asksWhen = slices.ContainsFunc(
-		[]string{
-			" when ",
-			" how long ",
-			" what time ",
-			" what year ",
-			" which year ",
-			" what month ",
-			" which month ",
-			" 时候 ",
-			" いつ ",
-		},
-		func(cue string) bool { return strings.Contains(phrase, cue) },
-	)
+	s.asksWhen = slices.ContainsFunc(whenCues, func(cue string) bool { return strings.Contains(phrase, " "+cue+" ") })
 	if slices.ContainsFunc(words, func(word string) bool { return !stopWords()[word] }) {
 		words = slices.DeleteFunc(words, func(word string) bool { return stopWords()[word] })
 	}

@@ -95,14 +95,19 @@ func appendWord(words []string, run []rune) []string {
 // Terms is what the index keeps of words: their stems, without those that say nothing, unless there
 // are no others.
 func Terms(words []string) []string {
+	if terms := Telling(words); len(terms) > 0 {
+		return terms
+	}
+	return words
+}
+
+// Telling is Terms without its last resort: words that say nothing give none.
+func Telling(words []string) []string {
 	terms := make([]string, 0, len(words))
 	for _, word := range words {
 		if !stopWords()[word] {
 			terms = append(terms, stem(word))
 		}
-	}
-	if len(terms) == 0 {
-		return words
 	}
 	return terms
 }
