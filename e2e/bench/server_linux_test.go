@@ -70,11 +70,10 @@ func BenchmarkTriggerToRouter(b *testing.B) {
 	percentiles(b, took)
 }
 
-// BenchmarkTelegram measures from a message being there to poll until its answer has been sent. Give it few rounds:
-// 200 take over two minutes.
+// BenchmarkTelegram measures from a message being there to poll until its answer has been sent.
 func BenchmarkTelegram(b *testing.B) {
 	tg := telegramtest.New(b)
-	a := Start(b, Options{Script: Script{Router: func(i Item) Calls { return Reply(i, "Answer to "+i.ID) }},
+	Start(b, Options{Script: Script{Router: func(i Item) Calls { return Reply(i, "Answer to "+i.ID) }},
 		Env:    []string{"TELEGRAM_TOKEN=" + channeltest.Token},
 		Config: Team + "  - {name: tg, kind: telegram, trust: everyone, api_url: " + tg.URL + "}\n"})
 	var took []time.Duration
@@ -85,7 +84,7 @@ func BenchmarkTelegram(b *testing.B) {
 			time.Sleep(100 * time.Microsecond)
 		}
 		took = append(took, time.Since(began))
-		a.Settle()
+		time.Sleep(time.Second) // Telegram takes one message a second in a chat
 	}
 	percentiles(b, took)
 }
@@ -174,8 +173,9 @@ func BenchmarkIdle(b *testing.B) {
 	}
 }
 
+// idle measures once the server has had time to go quiet.
 func idle(b *testing.B, a *Agent) {
-	time.Sleep(time.Second)
+	time.Sleep(7 * time.Second)
 	before := cpu(a)
 	time.Sleep(10 * time.Second)
 	b.ReportMetric(float64((cpu(a) - before).Milliseconds()), "cpu-ms/10s")

@@ -13,6 +13,7 @@ import (
 
 	gh "github.com/google/go-github/v93/github"
 
+	"superagent/internal/channel/forgekit"
 	"superagent/internal/core"
 	"superagent/internal/retry"
 )
@@ -65,12 +66,8 @@ func (c *Channel) identify(ctx context.Context) error {
 		return nil // an installation's token has no user
 	}
 	if err == nil && !strings.EqualFold(user.GetLogin(), c.login) {
-		return fmt.Errorf(
-			"the token in %s belongs to %s, but login is %s; make them agree",
-			c.api.variable,
-			user.GetLogin(),
-			c.login,
-		)
+		return fmt.Errorf("the token in %s belongs to %s, but login is %s; make them agree",
+			c.api.variable, user.GetLogin(), c.login)
 	}
 	return err
 }
@@ -285,20 +282,14 @@ func (r *round) pushes(ctx context.Context) error {
 		return nil
 	}
 	var open []*gh.PullRequest
-	if res, err := r.tags.get(
-		ctx,
-		r.api,
-		r.repo.name,
-		recentPulls,
-		&open,
-	); err != nil ||
-		res.StatusCode == http.StatusNotModified {
+	res, err := r.tags.get(ctx, r.api, r.repo.name, recentPulls, &open)
+	if err != nil || res.StatusCode == http.StatusNotModified {
 		return err
 	}
 	r.heads = nil
 	for _, pr := range open {
 		t, sha := r.repo.pull(pr), pr.GetHead().GetSHA()
-		if len(r.heads) < watchedHeads {
+		if len(r.heads) < forgekit.Watched {
 			r.heads = append(r.heads, sha)
 		}
 		if before, at := undated(r.noted(ctx, t.headKey())); before != sha && !pr.GetUpdatedAt().Before(at) {

@@ -6,13 +6,9 @@ package oauth
 import (
 	"cmp"
 	"context"
-	"crypto/aes"
-	"crypto/cipher"
-	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"net"
 	"net/url"
 	"sync"
 	"time"
@@ -20,6 +16,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"superagent/internal/channel/chatkit"
+	"superagent/internal/text"
 )
 
 // Settings are the `oauth` key of a channel.
@@ -57,14 +54,11 @@ func (s *Settings) Check() error {
 
 // CheckURL is the mistake in an optional address that is sent credentials.
 func CheckURL(key, value string) error {
-	if u, err := url.Parse(value); err == nil && u.Scheme == "http" && !Loopback(u.Hostname()) {
+	if u, err := url.Parse(value); err == nil && u.Scheme == "http" && !text.IsLoopback(u.Hostname()) {
 		return fmt.Errorf("%s must start with https://, since credentials are sent there", key)
 	}
 	return chatkit.CheckURL(key, value)
 }
-
-// Loopback reports whether a host is this machine, where a credential needs no TLS.
-func Loopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
 // Source gives access tokens.
 type Source struct {
@@ -107,12 +101,9 @@ func (s *Source) Token(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// Sealed under the configured token, so configuring a new one also voids the stored one.
-	key := sha256.Sum256([]byte(s.first))
-	block, _ := aes.NewCipher(key[:])
-	seal, _ := cipher.NewGCMWithRandomNonce(block)
+	sealer := chatkit.Sealer(s.first)
 	sealed, _ := hex.DecodeString(stored)
-	latest, _ := seal.Open(nil, nil, sealed, nil)
+	latest, _ := sealer.Open(nil, nil, sealed, nil)
 	refresh := cmp.Or(string(latest), s.first)
 	token, err := s.config.TokenSource(ctx, &oauth2.Token{RefreshToken: refresh}).Token()
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
@@ -126,11 +117,8 @@ func (s *Source) Token(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("refreshing the OAuth token: %w", err)
 	}
 	if token.RefreshToken != refresh {
-		if err := s.link.Inlet.Save(
-			ctx,
-			stateKey,
-			hex.EncodeToString(seal.Seal(nil, nil, []byte(token.RefreshToken), nil)),
-		); err != nil {
+		sealed = sealer.Seal(nil, nil, []byte(token.RefreshToken), nil)
+		if err := s.link.Inlet.Save(ctx, stateKey, hex.EncodeToString(sealed)); err != nil {
 			return "", err
 		}
 	}

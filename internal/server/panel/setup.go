@@ -26,7 +26,7 @@ func (p *Panel) setupOf(h *command.Reader) *setup {
 	s := &setup{Owner: h.Person.Role == core.Owner, Keys: missing}
 	for _, service := range p.Connector.Services() {
 		if service.Model && h.Config.Models.For(core.RouterRole) == nil {
-			s.OwnModel = "/connect/" + service.Name
+			s.OwnModel = to("/connect/", service.Name)
 		}
 	}
 	return s
@@ -37,4 +37,9 @@ func (p *Panel) setKey(r *api.Request) (outcome, error) {
 		return outcome{}, err
 	}
 	return outcome{To: "/chat"}, p.SetKey(r.Context(), field(r, "variable"), strings.TrimSpace(field(r, "key")))
+}
+
+func (p *Panel) replaceKey(r *api.Request) (outcome, error) {
+	_, err := p.setKey(r)
+	return outcome{Said: "The new key works, and is in use."}, err
 }
