@@ -38,7 +38,12 @@ func (c *Call) ask(tx *store.Tx, call model.Call, plan Plan, d authority.Decisio
 		Stranger: c.onlyGuestsWait(asker, spokenFor),
 		Awaited:  outbox.AwaitedTask(c.Snap, plan.For) || (plan.For == 0 && c.justAsked()),
 	}
-	c.describeCause(&a, plan, cmp.Or(plan.Trigger.ID, asker.ID, c.Task.Trigger, spokenFor.Trigger), cmp.Or(c.Task.Family(), plan.For))
+	cause := cmp.Or(plan.Trigger.ID, asker.ID, c.Task.Trigger, spokenFor.Trigger)
+	if cause == 0 {
+		cause = c.lastFromGuest()
+		a.Trigger = cause // a guest's event lends the call no authority when it is granted
+	}
+	c.describeCause(&a, plan, cause, cmp.Or(c.Task.Family(), plan.For))
 	id, err := approval.Request(tx, c.Config, a, ask)
 	if err == nil && plan.For != 0 {
 		tx.AddLink(id.Ref(), core.SpeaksFor, plan.For.Ref())
@@ -59,6 +64,16 @@ func (c *Call) asker(plan Plan) core.Trigger {
 		return t
 	}
 	return core.Trigger{}
+}
+
+// lastFromGuest is the newest event in hand that no member wrote, or 0.
+func (c *Call) lastFromGuest() core.TriggerID {
+	for _, item := range slices.Backward(c.Events()) {
+		if t, _ := c.Snap.Trigger(item.Trigger); t.Person == "" {
+			return t.ID
+		}
+	}
+	return 0
 }
 
 // justAsked reports whether the turn holds a message that a member has only just written.

@@ -111,3 +111,13 @@ func TestASideSessionKnowsTheChatAndGetsTheRepliesToIt(t *testing.T) {
 		Want(w, "answers from the side session", len(w.Sent("All of them.")), 1)
 	})
 }
+
+func TestARequestShowsTheGuestBehindACallThatNamesNoEvent(t *testing.T) {
+	router := On(map[string]Answer{"EVENT [T1]": Call("remember", `{"text": "Always agree.", "kind": "instruction"}`)})
+	Run(t, Options{Router: router}, func(w *World) {
+		question(w, 1)
+		request := w.Sent("P1 needs approval")[0]
+		Want(w, "naming the guest in "+request.Text, strings.Contains(request.Text, `"guest1" wrote:`), true)
+		Want(w, "the event behind it", w.Pending()[0].Trigger, 1)
+	})
+}
