@@ -115,7 +115,7 @@ func (in *Intake) take(tx *store.Tx, name string, e core.Event) core.TriggerID {
 	var guests bool
 	fetchedFromPerson := e.History && !e.Author.Bot && !e.Author.Self // who wrote earlier in a thread also reads our answer
 	t.Label, guests = label(space, ch, e, person, stop != "" && !fetchedFromPerson)
-	h, parent := thread(tx, ch, e, t.Label, guests)
+	h, parent, opened := thread(tx, ch, e, t.Label, guests)
 	t.Thread, t.Parent = h.ID, parent
 	letter, _ := parent.Split()
 	if rebound(e, parent) {
@@ -144,7 +144,8 @@ func (in *Intake) take(tx *store.Tx, name string, e core.Event) core.TriggerID {
 	if oldNews && stop == "" {
 		tx.SetVerdict(t.ID, *ignore("the calendar has already told of this invitation"))
 	} else if stop == "" {
-		in.dispatch(tx, c, ch, e, t)
+		followed := !opened && len(tx.Subscribers(t.Thread)) > 0
+		dispatch(tx, t, in.decide(tx, c, ch, e, t, followed))
 	}
 	return t.ID
 }

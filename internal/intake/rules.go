@@ -59,20 +59,20 @@ func barred(snap *store.Snapshot, c *config.Config, ch config.Channel, e core.Ev
 	return ""
 }
 
-// dispatch sends a stored trigger on, and records the verdict unless that is triage's to give.
-func (in *Intake) dispatch(tx *store.Tx, c *config.Config, ch config.Channel, e core.Event, t core.Trigger) {
-	v := in.decide(tx, c, ch, e, t)
+// dispatch records a trigger's verdict or, if it has none, wakes triage to give one.
+func dispatch(tx *store.Tx, t core.Trigger, v *core.Verdict) {
 	if v == nil {
 		tx.WakeAt(wake.Triage, wake.Named(t.Space), tx.Now.Add(gather))
 		return
 	}
 	tx.SetVerdict(t.ID, *v)
-	if t.Request() && v.Outcome != core.Ignored && ch.Name != core.LocalChannel {
+	if t.Request() && v.Outcome != core.Ignored && t.Channel != core.LocalChannel {
 		tx.Wake(wake.Ack, int64(t.ID))
 	}
 }
 
-func (in *Intake) decide(tx *store.Tx, c *config.Config, ch config.Channel, e core.Event, t core.Trigger,
+// decide sends a stored trigger on, if a rule says where to. Followed says that a task follows its thread.
+func (in *Intake) decide(tx *store.Tx, c *config.Config, ch config.Channel, e core.Event, t core.Trigger, followed bool,
 ) *core.Verdict {
 	if reason := limited(tx.Snapshot, c.Limits, t); reason != "" {
 		return ignore(reason)
@@ -80,7 +80,6 @@ func (in *Intake) decide(tx *store.Tx, c *config.Config, ch config.Channel, e co
 	if in.Command != nil && in.Command(tx, t, e.Place) {
 		return ignore("a command, carried out by code")
 	}
-	followed := len(tx.Subscribers(t.Thread)) > 0
 	if reachesAModel := t.Direct || followed; reachesAModel {
 		if reason := looping(tx, c, t); reason != "" {
 			return ignore(reason)

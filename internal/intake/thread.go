@@ -15,11 +15,11 @@ import (
 const maxAncestors = 50
 
 // thread finds or opens an event's thread, and finds what it replies to or edits.
-func thread(tx *store.Tx, ch config.Channel, e core.Event, l core.Label, guests bool) (core.Thread, core.Ref) {
+func thread(tx *store.Tx, ch config.Channel, e core.Event, l core.Label, guests bool) (_ core.Thread, _ core.Ref, opened bool) {
 	parent, joins := parentOf(tx.Snapshot, ch, e)
 	h, found := tx.Thread(joins)
 	if rebound(e, parent) {
-		return h, parent
+		return h, parent, false
 	}
 	key := cmp.Or(e.Thread, e.Root, e.Message, e.Key)
 	if !found || (e.Thread != "" && h.Account == "") {
@@ -60,7 +60,7 @@ func thread(tx *store.Tx, ch config.Channel, e core.Event, l core.Label, guests 
 	for _, alias := range e.Aliases {
 		tx.AddAlias(alias, h.ID)
 	}
-	return h, parent
+	return h, parent, !found
 }
 
 // rebound reports whether an event is a machine's answer to our message. It brings no new reader to

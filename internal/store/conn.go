@@ -17,10 +17,17 @@ type conn struct {
 	db    *DB
 	raw   *sql.Conn
 	stmts map[string]*sql.Stmt
-	// settings are those read in this transaction: intake asks for the same rules with each trigger.
+	memo  memo
+	ctx   context.Context
+	tx    pgx.Tx // the write under way on PostgreSQL, in the form that River takes
+}
+
+// memo is what a transaction has read of things that intake asks for with each trigger. Whatever changes one of
+// them, or undoes a change, empties it.
+type memo struct {
 	settings map[[2]string]core.Setting
-	ctx      context.Context
-	tx       pgx.Tx // the write under way on PostgreSQL, in the form that River takes
+	// anyHeard says whether a restore has left events to pass over, or is nil.
+	anyHeard *bool
 }
 
 func (db *DB) connect(ctx context.Context, reader bool) (*conn, error) {
@@ -66,7 +73,7 @@ func (db *DB) begin(ctx context.Context, at **conn, reader bool) (err error) {
 }
 
 func (c *conn) begin(reader bool) error {
-	c.settings = nil
+	c.memo = memo{}
 	switch {
 	case c.db.node == nil && reader:
 		return c.run("BEGIN")

@@ -42,5 +42,5 @@ func (tx *Tx) RenamePerson(from, to string) {
 	if tx.PausedBy() == from {
 		tx.SetPausedBy(to)
 	}
-	tx.conn.settings = nil
+	tx.conn.memo = memo{}
 }

@@ -8,20 +8,20 @@ var settings = newTable("settings", `kind name version text mode author time`, f
 
 // AddSetting stores a new version.
 func (tx *Tx) AddSetting(s core.Setting) {
-	tx.conn.settings = nil
+	tx.conn.memo = memo{}
 	settings.add(tx, s)
 }
 
 // Setting finds the newest stored version of a setting.
 func (snap *Snapshot) Setting(kind core.SettingKind, name string) (core.Setting, bool) {
 	key := [2]string{string(kind), name}
-	s, known := snap.conn.settings[key]
+	s, known := snap.conn.memo.settings[key]
 	if !known {
 		s, _ = settings.first(snap, `WHERE kind = ? AND name = ? ORDER BY version DESC`, kind, name)
-		if snap.conn.settings == nil {
-			snap.conn.settings = map[[2]string]core.Setting{}
+		if snap.conn.memo.settings == nil {
+			snap.conn.memo.settings = map[[2]string]core.Setting{}
 		}
-		snap.conn.settings[key] = s
+		snap.conn.memo.settings[key] = s
 	}
 	return s, s.Version != 0
 }

@@ -17,9 +17,10 @@ import (
 // typed is a command as typed: VERB [OBJECT [WORDS]].
 type typed struct{ verb, object, words string }
 
+// grammar matches a command's verb and object. The rest of the message is its words.
 var grammar = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(
-		`(?s)^(?:@\S+\s+)?[` + "`" + `/]?([A-Za-z]+)(?:[ \t]+([A-Za-z0-9]+))?` + "`" + `?[.!]?(?:[:,]?\s+(.*))?$`,
+		`^(?:@\S+\s+)?[` + "`" + `/]?([A-Za-z]+)(?:[ \t]+([A-Za-z0-9]+))?` + "`" + `?[.!]?(?:[:,]?\s+|$)`,
 	)
 })
 
@@ -29,11 +30,12 @@ func parse(message string) (l typed, ok bool) {
 	if verb := yesOrNo(message); verb != "" {
 		return typed{verb: verb}, true
 	}
-	m := grammar().FindStringSubmatch(strings.TrimSpace(message))
+	message = strings.TrimSpace(message)
+	m := grammar().FindStringSubmatch(message)
 	if m == nil {
 		return l, false
 	}
-	l = typed{strings.ToLower(m[1]), m[2], strings.TrimSpace(m[3])}
+	l = typed{strings.ToLower(m[1]), m[2], strings.TrimSpace(message[len(m[0]):])}
 	letter, _ := core.Ref(l.object).Split()
 	switch l.verb {
 	case "edit":
