@@ -173,9 +173,11 @@ func BenchmarkIdle(b *testing.B) {
 	}
 }
 
-// idle measures once the server has had time to go quiet.
+// untilQuiet is long enough for a server with nothing to do to notice, and give memory back.
+const untilQuiet = 7 * time.Second
+
 func idle(b *testing.B, a *Agent) {
-	time.Sleep(7 * time.Second)
+	time.Sleep(untilQuiet)
 	before := cpu(a)
 	time.Sleep(10 * time.Second)
 	b.ReportMetric(float64((cpu(a) - before).Milliseconds()), "cpu-ms/10s")
@@ -195,8 +197,8 @@ func stalled(b *testing.B, n int) (*Agent, *atomic.Int64) {
 		return nil
 	}}})
 	a.Model.Forget()
-	for range n {
-		a.Ask("tom", "Work on this")
+	for i := range n {
+		a.Ask("tom", fmt.Sprint("Work on item ", i))
 	}
 	testenv.Until(b, "every Worker to call", func() bool { return calls.Load() >= int64(n) })
 	return a, calls
@@ -252,6 +254,7 @@ func BenchmarkSoak(b *testing.B) {
 		for backlog := a.Status().Backlog; backlog.Triggers+backlog.Sessions+backlog.Messages > 0; backlog = a.Status().Backlog {
 			time.Sleep(time.Second)
 		}
+		time.Sleep(untilQuiet)
 		files, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", a.Pid))
 		body, err := a.Open(b.Context(), http.MethodGet, "/metrics", nil)
 		a.Must(err)

@@ -45,8 +45,8 @@ func BenchmarkEventCost(b *testing.B) {
 			a := nodes(b, storetest.Start(b, true), 1, Options{Script: Script{Router: Dispatch, Worker: func(i Item) Calls { return Done("Done " + i.ID) }}})[0]
 			a.Model.Forget()
 			began := time.Now()
-			for range count {
-				a.Write(api.Posted{Author: "tom", Mention: name == "task"}, "the build took longer than usual today")
+			for n := range count {
+				a.Write(api.Posted{Author: "tom", Mention: name == "task"}, fmt.Sprint("build ", n, " took longer than usual today"))
 			}
 			a.Settle()
 			b.ReportMetric(time.Since(began).Seconds()*1000/float64(count), "ms/event")

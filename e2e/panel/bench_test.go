@@ -1,6 +1,7 @@
 package panel_test
 
 import (
+	"fmt"
 	"net/http"
 	"testing"
 
@@ -14,7 +15,7 @@ func BenchmarkPage(b *testing.B) {
 	a := rig.Start(b, rig.Options{Script: rig.Script{Router: rig.Dispatch, Worker: func(rig.Item) rig.Calls { return rig.Done("Done.") }}})
 	a.Model.Forget()
 	for i := range 1000 {
-		a.Write(api.Posted{Author: "tom", Mention: i%5 == 0}, "One of many messages.")
+		a.Write(api.Posted{Author: "tom", Mention: i%5 == 0}, fmt.Sprint("Message ", i))
 	}
 	a.Task("W200", core.Done)
 	a.Settle()

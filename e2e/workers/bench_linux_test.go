@@ -58,7 +58,7 @@ func BenchmarkCommandThroughTheServer(b *testing.B) {
 				began := time.Now()
 				a.Must(exec.Command("bash", "-c", "true").Run())
 				bare, id := time.Since(began), fmt.Sprint("J", len(added)+1)
-				a.Ask("priya", "run it")
+				a.Ask("priya", "run it as "+id)
 				a.Await(id + " ran.")
 				j := Get[core.Job](a, "/v1/objects/"+id)
 				added = append(added, j.Ended.Sub(j.Created)-bare)
