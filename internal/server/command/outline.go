@@ -15,6 +15,15 @@ func (h *Reader) Outline(t core.Task) (_ core.Task, ok bool) {
 		Awaits: t.Awaits, Person: t.Person, Created: t.Created, Ended: t.Ended}, t.ID != 0 && h.Person.Role == core.Owner
 }
 
+// Lists reports whether the person sees the outline of a task that exists, without reading the task.
+func (h *Reader) Lists(id core.TaskID) bool {
+	if h.Person.Role == core.Owner {
+		return true
+	}
+	label, _ := h.Snap.LabelOf(id.Ref())
+	return h.View.Sees(label)
+}
+
 // FindOutline is Find for all the tasks whose outline the person sees.
 func (h *Reader) FindOutline(ref core.Ref) (core.Task, error) {
 	if outline, listed := h.Outline(h.anyTask(ref)); listed {

@@ -142,23 +142,29 @@ func purposeOf(role core.SessionRole) string {
 func (c costs) taskShares(h *command.Reader, byTask map[core.TaskID]float64, wantsAll bool) (all []share) {
 	worker := string(core.WorkerRole)
 	private := share{Name: "Other people's private tasks", Class: worker}
+	rest, more := share{Class: worker, Link: withQuery(withQuery("/cost", "days", c.Span), "all", "yes")}, 0
+	var listed []core.TaskID
 	for id, amount := range byTask {
-		t, _ := h.Snap.Task(id)
-		if outline, listed := h.Outline(t); listed {
-			name := outline.Title + either(h.View.Sees(t.Label), "", " for "+t.Person)
-			all = append(all, share{Name: name, Link: to("/o/", id), Class: worker, amount: amount})
+		if h.Lists(id) {
+			listed = append(listed, id)
 		} else {
 			private.amount += amount
 		}
 	}
-	slices.SortFunc(all, larger)
-	if !wantsAll && len(all) > costliestTasks+1 {
-		rest := share{Name: fmt.Sprint(len(all)-costliestTasks, " more tasks"), Class: worker,
-			Link: withQuery(withQuery("/cost", "days", c.Span), "all", "yes")}
-		for _, s := range all[costliestTasks:] {
-			rest.amount += s.amount
+	slices.SortFunc(listed, func(a, b core.TaskID) int { return cmp.Or(cmp.Compare(byTask[b], byTask[a]), cmp.Compare(a, b)) })
+	for i, id := range listed {
+		if !wantsAll && i >= costliestTasks && len(listed) > costliestTasks+1 {
+			rest.amount, more = rest.amount+byTask[id], more+1
+			continue
 		}
-		all = append(all[:costliestTasks], rest)
+		t, _ := h.Snap.Task(id)
+		outline, _ := h.Outline(t)
+		name := outline.Title + either(h.View.Sees(t.Label), "", " for "+t.Person)
+		all = append(all, share{Name: name, Link: to("/o/", id), Class: worker, amount: byTask[id]})
+	}
+	if more > 0 {
+		rest.Name = fmt.Sprint(more, " more tasks")
+		all = append(all, rest)
 	}
 	if private.amount > 0 {
 		all = append(all, private)
