@@ -40,9 +40,13 @@ func (sh shell) reachOf(snap *store.Snapshot, t core.Task, name string) reach {
 	return r
 }
 
-// powers lists the secrets of the server and of a space's machines.
+// powers lists the secrets of the server and of a space's machines. It does without Fleet.List, whose first call
+// tries the sandbox out, and would keep the Router's first answer waiting.
 func (sh shell) powers(v *memory.View) (all []core.Power) {
-	for _, m := range sh.Fleet.List(v.Snap, v.Space) {
+	for _, m := range append([]core.Machine{{Name: core.HostMachine, Space: v.Space}}, v.Snap.Machines()...) {
+		if m.Space != v.Space {
+			continue
+		}
 		for _, s := range sh.Fleet.SecretsOn(v.Space, m.Name) {
 			if !slices.Contains(all, secret(s.Name)) {
 				all = append(all, secret(s.Name))
