@@ -17,8 +17,8 @@ import (
 
 	"superagent/internal/app"
 	"superagent/internal/install/datadir"
-	"superagent/internal/server/client"
 	"superagent/internal/server/api"
+	"superagent/internal/server/client"
 	"superagent/internal/store"
 )
 
