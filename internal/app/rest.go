@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"runtime"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -14,14 +13,9 @@ import (
 // quietAfter is how long nothing must have been written for the server to count as quiet.
 const quietAfter = 3 * time.Second
 
-// ballast is counted as live memory by the collector, which would otherwise run every few messages, since the heap
-// is so small. It is never touched, so it takes no real memory.
-const ballast = 8 << 20
-
 // restWhenQuiet gives memory back to the system each time the server goes quiet. The collector runs only when
 // memory is asked for, so it would hold what a burst of work has left for minutes.
 func restWhenQuiet(ctx context.Context, db *store.DB) {
-	defer runtime.KeepAlive(make([]byte, ballast))
 	afterStart := sync.OnceFunc(releaseStartupPages)
 	for {
 		changed := db.Changed()
