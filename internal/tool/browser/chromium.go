@@ -117,15 +117,23 @@ type surroundings struct {
 	size         int64
 }
 
+// readSurroundings waits for all of the message, which a shell writes a line at a time.
 func readSurroundings(ctx context.Context, m machine.Machine, key string) (in surroundings, err error) {
-	first, err := m.Stdout(ctx, key, 0, 16<<10)
-	if err != nil {
-		return in, err
+	const longest = 16 << 10
+	var read string
+	for !strings.Contains(read, "\x00") && len(read) < longest {
+		more, err := m.Stdout(ctx, key, int64(len(read)), longest)
+		if err != nil {
+			return in, err
+		} else if len(more.Data) == 0 {
+			return in, errClosed
+		}
+		read += string(more.Data)
 	}
-	message, _, whole := strings.Cut(string(first.Data), "\x00")
+	message, _, whole := strings.Cut(read, "\x00")
 	lines := strings.Split(message, "\n")
 	if !whole || len(lines) != 3 {
-		return in, errClosed
+		return in, errors.New("the browser's launch script printed something unexpected")
 	}
 	in = surroundings{folder: lines[1], home: lines[2], size: int64(len(message) + 1)}
 	in.proxy, err = url.Parse(lines[0])
