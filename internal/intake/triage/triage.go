@@ -188,14 +188,17 @@ func (tr *spaceTriage) record(tx *store.Tx, b *batch, answer model.Answer, failu
 	judged := judgements(answer)
 	policies := b.holding(c, tr.Settings.Policies(tx.Snapshot))
 	agent := tr.Settings.Proactivity(tx.Snapshot)
-	anyJudged := false
+	closed := false // the incident about missing verdicts, since giveUp last opened it
 	for _, t := range b.triggers {
 		now, _ := tx.Trigger(t.ID)
 		j, ok := judged[t.ID]
 		switch {
 		case now.Verdict != nil: // a person got there first
 		case ok:
-			anyJudged = true
+			if !closed {
+				tx.CloseIncident(session.NoVerdicts)
+				closed = true
+			}
 			conclude(tx, c, t, j, apply(tx, t, j, verdict(t, j, policies, agent)))
 		case tr.tried(t.ID)+1 < maxTries:
 			unjudged = append(unjudged, t.ID)
@@ -205,10 +208,8 @@ func (tr *spaceTriage) record(tx *store.Tx, b *batch, answer model.Answer, failu
 			conclude(tx, c, t, j, toDigest(t, declined))
 		default:
 			conclude(tx, c, t, j, toDigest(t, giveUp(tx, c, failure)))
+			closed = false
 		}
-	}
-	if anyJudged {
-		tx.CloseIncident(session.NoVerdicts)
 	}
 	return unjudged
 }
