@@ -60,7 +60,7 @@ func checkURL(server string, insecure bool) error {
 	if err != nil || u.Hostname() == "" || u.RawQuery != "" || (u.Scheme != "https" && u.Scheme != "http") {
 		return fmt.Errorf("%q is not a server's address; write it like https://agent.example.com", server)
 	}
-	if u.Scheme == "http" && !insecure && u.Hostname() != "localhost" && !net.ParseIP(u.Hostname()).IsLoopback() {
+	if u.Scheme == "http" && !insecure && !text.IsLoopback(u.Hostname()) {
 		return fmt.Errorf(
 			"%s is not encrypted, so anyone on the way could run commands here; use https, or pass --insecure on a network that you trust",
 			server)
