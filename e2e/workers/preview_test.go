@@ -98,7 +98,9 @@ func TestAViteAppIsStartedChangedLookedAtAndPreviewed(t *testing.T) {
 		if person("window.kept") != "true" {
 			t.Error("the page was loaded again, and not updated in place")
 		}
-		h.do(on("browser", Args{"action": "read"}), "# Oak costs 450")
+		testenv.Until(t, "the Worker's browser, which may be slower than the person's, to show the change", func() bool {
+			return strings.Contains(h.do(on("browser", Args{"action": "read"}), "# Oak costs"), "# Oak costs 450")
+		})
 		h.do(on("browser", Args{"action": "screenshot"}), "picture 1 of this message")
 	})
 }
