@@ -97,7 +97,11 @@ func (p Plan) startStage(files []uintptr) (pid int, err error) {
 }
 
 func instruct(stage *os.File, p Plan) ([]Door, error) {
-	if err := json.NewEncoder(stage).Encode(p); err != nil {
+	instructions, err := json.Marshal(p)
+	if err := errors.Join(err, p.ready()); err != nil {
+		return nil, err
+	}
+	if _, err := stage.Write(instructions); err != nil {
 		return nil, err
 	}
 	first := make([]byte, 1)

@@ -74,6 +74,17 @@ type Plan struct {
 	Copy      *Copy
 	// Beside is a running job of the same task, whose loopback this one shares.
 	Beside *Spaces `json:"-"`
+
+	// Ready, if set, holds the command back until it returns, and for good if it fails. The sandbox's first
+	// process starts meanwhile.
+	Ready func() error `json:"-"`
+}
+
+func (p Plan) ready() error {
+	if p.Ready == nil {
+		return nil
+	}
+	return p.Ready()
 }
 
 // Copy shows a folder as a copy that the job may change. If the rules let the job write to the folder itself, that
@@ -127,6 +138,9 @@ func Start(p Plan, streams Streams) (*Tree, error) {
 }
 
 func startPlain(p Plan, streams Streams) (*Tree, error) {
+	if err := p.ready(); err != nil {
+		return nil, err
+	}
 	door, _, err := p.openProxy()
 	if err != nil {
 		return nil, err

@@ -82,7 +82,7 @@ func (r Record) supervise() error {
 	}
 	spec, err := r.Spec()
 	if err == nil {
-		err = r.claim()
+		spec.Plan.Ready, err = r.claim()
 	}
 	if err != nil {
 		return r.put(exitFile, neverRan(err))
@@ -126,10 +126,13 @@ func (r Record) listen() (<-chan struct{}, error) {
 	return bell, nil
 }
 
-// claim makes sure that not even a power cut lets the command run again.
-func (r Record) claim() error {
+// claim makes sure that not even a power cut lets the command run again. The command must wait for onDisk, but
+// its sandbox need not.
+func (r Record) claim() (onDisk func() error, err error) {
 	if err := os.WriteFile(r.path(claimFile), fmt.Append(nil, os.Getpid()), 0o600); err != nil {
-		return err
+		return nil, err
 	}
-	return syncFolder(string(r))
+	synced := make(chan error, 1)
+	go func() { synced <- syncFolder(string(r)) }()
+	return func() error { return <-synced }, nil
 }
