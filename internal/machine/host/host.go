@@ -47,10 +47,12 @@ type Host struct {
 
 	// Found out at first use, so that opening costs nothing.
 	sandbox      func() sandbox.State
+	programs     func() surroundings // the part that says which programs there are
 	surroundings func() surroundings
 	policyRules  func() sandbox.Rules
 	lent         func() []files.Layer
 	clones       clones
+	etc          systemFolder
 
 	marking sync.Mutex // orders the writes of what the broker has seen
 
@@ -81,7 +83,8 @@ func Open(opts Options) (*Host, error) {
 	opts.Dir = sandbox.Real(dir)
 	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
 	h := &Host{opts: opts, closed: make(chan struct{}), watches: map[string]*watch{},
-		measuring: map[string]bool{}, measured: map[string]time.Time{}}
+		measuring: map[string]bool{}, measured: map[string]time.Time{}, etc: systemFolder{path: "/etc"}}
+	h.programs = sync.OnceValue(h.findPrograms)
 	h.surroundings = sync.OnceValue(h.survey)
 	h.policyRules = sync.OnceValue(h.resolvePolicy)
 	h.lent = sync.OnceValue(h.lentFromHome)
@@ -107,7 +110,7 @@ func Open(opts Options) (*Host, error) {
 func (h *Host) Sandbox() sandbox.State { return h.sandbox() }
 
 // Tools names the well-known programs that jobs find on their PATH here.
-func (h *Host) Tools() []string { return h.surroundings().tools }
+func (h *Host) Tools() []string { return h.programs().tools }
 
 // Close leaves jobs running. Calls of Wait end with machine.ErrOffline.
 func (h *Host) Close() error { return h.close() }

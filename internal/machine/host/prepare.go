@@ -58,7 +58,7 @@ func (h *Host) prepare(c machine.Command, bindings []machine.Binding) (_ supervi
 	around := h.surroundings()
 	plan := sandbox.Plan{
 		Kind: state.Kind, Argv: []string{around.shell, "-c", c.Script}, Dir: dir,
-		Rules:      slices.Concat(view.Rules, around.rules),
+		Rules:      slices.Concat(view.Rules, around.rules, h.etc.closed()),
 		ProxyLogin: c.Key + ":" + spec.Token, Tmp: h.private(c.Task, "tmp"), Processes: spec.Limits.Processes,
 	}
 	if c.Coder != nil {

@@ -156,7 +156,7 @@ func (p *Program) openNames(plan *sandbox.Plan) error {
 
 // sees reports whether the sandbox shows a path to the program.
 func (p *Program) sees(path string) bool {
-	rules := slices.Concat(p.host.policyRules(), p.host.surroundings().rules)
+	rules := slices.Concat(p.host.policyRules(), p.host.surroundings().rules, p.host.etc.closed())
 	return p.host.Sandbox().Kind == sandbox.None || rules.For(path).Access != sandbox.Hidden
 }
 

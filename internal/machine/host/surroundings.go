@@ -30,9 +30,9 @@ type surroundings struct {
 var wellKnown = strings.Fields(`git go node npm pnpm yarn bun deno python3 pip uv cargo java mvn gradle ruby php dotnet swift
 	gcc clang make cmake rustup nvm pyenv asdf mise psql sqlite3 jq rg curl`)
 
-// survey finds the programs that jobs may run. They inherit PATH from this process, where version managers keep
+// findPrograms finds the programs that jobs may run. They inherit PATH from this process, where version managers keep
 // their toolchains, and what the policy names.
-func (h *Host) survey() surroundings {
+func (h *Host) findPrograms() surroundings {
 	s := surroundings{rules: sandbox.System(), shell: "/bin/sh", memory: sandbox.MachineMemory(),
 		settings: filepath.Join(h.opts.Dir, "settings")}
 	if _, err := os.Stat("/bin/bash"); err == nil {
@@ -57,7 +57,9 @@ func (h *Host) survey() surroundings {
 	}
 	shims := h.findManagers(&s)
 	for _, bin := range slices.Concat(filepath.SplitList(path), []string{"/usr/local/bin", "/usr/bin", "/bin"}, shims) {
-		h.addToPath(&s, bin)
+		if filepath.IsAbs(bin) && !slices.Contains(s.path, sandbox.Real(bin)) && !h.diverted(bin) {
+			s.path = append(s.path, sandbox.Real(bin))
+		}
 	}
 	s.env = append(s.env, "PATH="+strings.Join(s.path, ":"))
 	for _, name := range wellKnown {
@@ -65,18 +67,23 @@ func (h *Host) survey() surroundings {
 			s.tools = append(s.tools, name)
 		}
 	}
-	if err := errors.Join(h.configureGit(&s), s.configureNPM(), s.configureMise(), s.configurePyenv()); err != nil {
+	return s
+}
+
+// survey adds what those programs need in order to run. That takes thousands of looks at the disk, so it waits for a job.
+func (h *Host) survey() surroundings {
+	s := h.programs()
+	for _, bin := range s.path {
+		h.openPrograms(&s, bin)
+	}
+	if err := errors.Join(h.configureGit(&s), h.configureNPM(s), s.configureMise(), s.configurePyenv()); err != nil {
 		h.opts.Log.Warn("jobs lack some settings for their tools", "error", err)
 	}
 	return s
 }
 
-func (h *Host) addToPath(s *surroundings, bin string) {
-	if !filepath.IsAbs(bin) || slices.Contains(s.path, sandbox.Real(bin)) || h.diverted(bin) {
-		return
-	}
-	bin = sandbox.Real(bin)
-	s.path = append(s.path, bin)
+// openPrograms lets jobs read what the programs in one folder of PATH need.
+func (h *Host) openPrograms(s *surroundings, bin string) {
 	system := s.rules.For(bin).Path == "/usr" && !strings.HasPrefix(bin, "/usr/local/")
 	// The links in a folder that jobs can write are theirs, and must not open anything.
 	if system || h.policyRules().For(bin).Access == sandbox.Write {
@@ -127,12 +134,12 @@ func (s surroundings) ownTools(home string) []string {
 
 // configureNPM sets the prefix in a file, since nvm refuses to run beside the variable for it. That file takes
 // the place of the machine's own, and so begins with it.
-func (s surroundings) configureNPM() error {
+func (h *Host) configureNPM(s surroundings) error {
 	var settings []byte
 	beside := filepath.Dir(filepath.Dir(sandbox.Real(cmp.Or(s.find("node"), "/usr/bin/node")))) + "/etc/npmrc"
 	for _, path := range []string{"/etc/npmrc", beside} {
-		if s.rules.For(sandbox.Real(path)).Access == sandbox.Read {
-			machines, _ := os.ReadFile(path) // few have one
+		machines, err := os.ReadFile(path) // few have one
+		if err == nil && slices.Concat(s.rules, h.etc.closed()).For(sandbox.Real(path)).Access == sandbox.Read {
 			settings = append(append(settings, machines...), '\n')
 		}
 	}

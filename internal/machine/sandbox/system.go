@@ -42,7 +42,7 @@ func systemPaths(goos string) []string {
 }
 
 // System returns the rules that let a job read the operating system's programs and settings. It
-// leaves out /run, /var and the home folders, with their sockets and their data.
+// leaves out /run, /var and the home folders, with their sockets and their data. Add Closed("/etc") to them.
 func System() Rules {
 	var rules Rules
 	for _, path := range systemPaths(runtime.GOOS) {
@@ -50,8 +50,13 @@ func System() Rules {
 			rules = append(rules, Rule{Real(path), Read})
 		}
 	}
-	// A job of root's has no capabilities, but still owns /etc/shadow and the host's keys.
-	_ = filepath.WalkDir(Real("/etc"), func(path string, e fs.DirEntry, err error) error {
+	return rules
+}
+
+// Closed returns the rules that hide what not everyone may read in a folder. A job of root's has no capabilities,
+// but still owns /etc/shadow and the host's keys.
+func Closed(folder string) (rules Rules) {
+	_ = filepath.WalkDir(Real(folder), func(path string, e fs.DirEntry, err error) error {
 		if err != nil || e.Type()&fs.ModeSymlink != 0 {
 			return nil
 		}
