@@ -37,9 +37,9 @@ func (r *reading) addItem(c *Call, item core.Item) {
 
 // recordReading notes whose words the transcript now holds, and what reading them has exposed it to.
 func (c *Call) recordReading(tx *store.Tx, r reading, turn core.TurnID) {
-	for ref, whole := range r.shown {
-		tx.MarkShown(c.Session.Epoch, turn, ref, whole)
-		if c.Task.ID != 0 {
+	tx.MarkShown(c.Session.Epoch, turn, r.shown)
+	if c.Task.ID != 0 {
+		for ref := range r.shown {
 			c.recordAddresses(tx, ref)
 		}
 	}
@@ -66,7 +66,7 @@ func (c *Call) recordAddresses(tx *store.Tx, ref core.Ref) {
 	o, _ := memory.Load(tx.Snapshot, ref)
 	switch value := o.Value.(type) {
 	case core.Trigger:
-		if tx.Linked(c.Task.Family().Ref(), core.Opens, value.Thread.Ref()) && value.Person == "" && !value.Guest() {
+		if value.Person == "" && !value.Guest() && tx.Linked(c.Task.Family().Ref(), core.Opens, value.Thread.Ref()) {
 			return // it may be our own pull request, or what CI printed of our own code
 		}
 		c.noteAddresses(tx, value.Subject+"\n"+value.Text+"\n"+value.URL)

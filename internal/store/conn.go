@@ -4,11 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
-
-	"superagent/internal/core"
 )
 
 // conn is one connection with its prepared statements. One goroutine uses it at a time. Queries are
@@ -16,18 +13,16 @@ import (
 type conn struct {
 	db    *DB
 	raw   *sql.Conn
-	stmts map[string]*sql.Stmt
+	stmts map[string]statement
 	memo  memo
 	ctx   context.Context
 	tx    pgx.Tx // the write under way on PostgreSQL, in the form that River takes
 }
 
-// memo is what a transaction has read of things that intake asks for with each trigger. Whatever changes one of
-// them, or undoes a change, empties it.
-type memo struct {
-	settings map[[2]string]core.Setting
-	// anyHeard says whether a restore has left events to pass over, or is nil.
-	anyHeard *bool
+// statement is a prepared query.
+type statement struct {
+	*sql.Stmt
+	changes string // see changedBy
 }
 
 func (db *DB) connect(ctx context.Context, reader bool) (*conn, error) {
@@ -35,7 +30,7 @@ func (db *DB) connect(ctx context.Context, reader bool) (*conn, error) {
 	if err != nil {
 		return nil, &Error{err}
 	}
-	c := &conn{db: db, raw: raw, stmts: map[string]*sql.Stmt{}, ctx: context.Background()}
+	c := &conn{db: db, raw: raw, stmts: map[string]statement{}, memo: memo{}, ctx: context.Background()}
 	var setup []string
 	if c.db.node != nil {
 		// Every query has its index, and a plan made while a table was empty would keep scanning it.
@@ -73,7 +68,7 @@ func (db *DB) begin(ctx context.Context, at **conn, reader bool) (err error) {
 }
 
 func (c *conn) begin(reader bool) error {
-	c.memo = memo{}
+	clear(c.memo)
 	switch {
 	case c.db.node == nil && reader:
 		return c.run("BEGIN")
@@ -89,6 +84,7 @@ func (c *conn) commit() error   { return c.end("COMMIT", pgx.Tx.Commit) }
 func (c *conn) rollback() error { return c.end("ROLLBACK", pgx.Tx.Rollback) }
 
 func (c *conn) end(query string, end func(pgx.Tx, context.Context) error) error {
+	clear(c.memo)
 	tx := c.tx
 	c.tx = nil
 	if tx == nil {
@@ -97,21 +93,19 @@ func (c *conn) end(query string, end func(pgx.Tx, context.Context) error) error 
 	return c.natively(func(*pgx.Conn) error { return end(tx, c.ctx) })
 }
 
+// prepare is called before each run of a query.
 func (c *conn) prepare(query string) (*sql.Stmt, error) {
-	if stmt := c.stmts[query]; stmt != nil {
-		return stmt, nil
+	stmt, ok := c.stmts[query]
+	if !ok {
+		prepared, err := c.raw.PrepareContext(c.ctx, c.spell(query))
+		if err != nil {
+			return nil, fmt.Errorf("%w in %q", err, query)
+		}
+		stmt = statement{prepared, changedBy(query)}
+		c.stmts[query] = stmt
 	}
-	// SQLite plans a statement anew for each value bound to a bare LIMIT.
-	spelled := strings.ReplaceAll(query, "LIMIT ?", "LIMIT ? + 0")
-	if c.db.node != nil {
-		spelled = numbered(query)
-	}
-	stmt, err := c.raw.PrepareContext(c.ctx, spelled)
-	if err != nil {
-		return nil, fmt.Errorf("%w in %q", err, query)
-	}
-	c.stmts[query] = stmt
-	return stmt, nil
+	c.memo.forget(stmt.changes)
+	return stmt.Stmt, nil
 }
 
 func (c *conn) run(query string) error {

@@ -11,6 +11,16 @@ import (
 // Queries are written once, in the SQL that both databases share. This file holds what
 // PostgreSQL spells differently.
 
+// spell gives a query as the connection's database takes it. A list of texts is one argument, asJSON, whose
+// entries are the column value of json_each(?).
+func (c *conn) spell(query string) string {
+	if c.db.node == nil {
+		// SQLite plans a statement anew for each value bound to a bare LIMIT.
+		return strings.ReplaceAll(query, "LIMIT ?", "LIMIT ? + 0")
+	}
+	return numbered(strings.ReplaceAll(query, "json_each(?)", "json_array_elements_text(?)"))
+}
+
 // numbered turns each ? into $1, $2 and so on. No query has one inside a literal.
 func numbered(query string) string {
 	var b strings.Builder

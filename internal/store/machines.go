@@ -1,6 +1,7 @@
 package store
 
 import (
+	"slices"
 	"time"
 
 	"superagent/internal/core"
@@ -21,7 +22,15 @@ func (tx *Tx) SaveMachine(m core.Machine) { machines.upsert(tx, m) }
 func (snap *Snapshot) Machine(name string) (core.Machine, bool) { return machines.get(snap, name) }
 
 // Machines lists the machines other than the server's own host.
-func (snap *Snapshot) Machines() []core.Machine { return machines.all(snap, `ORDER BY name`) }
+func (snap *Snapshot) Machines() []core.Machine {
+	all := slices.Clone(remembered(snap, machines.name, question("all"), func() []core.Machine {
+		return machines.all(snap, `ORDER BY name`)
+	}))
+	for i := range all {
+		all[i].Labels = slices.Clone(all[i].Labels)
+	}
+	return all
+}
 
 // RemoveMachine deletes a machine and its credentials.
 func (tx *Tx) RemoveMachine(name string) {

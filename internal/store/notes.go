@@ -1,6 +1,10 @@
 package store
 
-import "superagent/internal/core"
+import (
+	"slices"
+
+	"superagent/internal/core"
+)
 
 var notes = newTable("notes", `id space audience origins kind person task replaces replaced_by created sources text`,
 	func(n *core.Note) []any {
@@ -17,7 +21,11 @@ func (tx *Tx) AddNote(n *core.Note) { notes.insert(tx, n) }
 func (tx *Tx) SaveNote(n core.Note) { notes.update(tx, n) }
 
 // Note finds a note.
-func (snap *Snapshot) Note(id core.NoteID) (core.Note, bool) { return notes.get(snap, id) }
+func (snap *Snapshot) Note(id core.NoteID) (core.Note, bool) {
+	n, ok := notes.recall(snap, id)
+	n.Sources = slices.Clone(n.Sources)
+	return n, ok
+}
 
 // Notes lists the notes below a cursor that have not been forgotten, newest first.
 func (snap *Snapshot) Notes(cursor core.NoteID, limit int) []core.Note {

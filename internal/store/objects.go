@@ -52,7 +52,9 @@ func (snap *Snapshot) LabelOf(ref core.Ref) (l core.Label, ok bool) {
 
 // Declined lists the objects whose words a model's provider would not take.
 func (snap *Snapshot) Declined() []core.Ref {
-	return column[core.Ref](snap, `SELECT source FROM links WHERE target = '' AND relation = ?`, core.Declined)
+	return slices.Clone(remembered(snap, "links", question("declined"), func() []core.Ref {
+		return column[core.Ref](snap, `SELECT source FROM links WHERE target = '' AND relation = ?`, core.Declined)
+	}))
 }
 
 // Decline adds one.

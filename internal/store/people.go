@@ -2,6 +2,7 @@ package store
 
 import (
 	"reflect"
+	"slices"
 
 	"superagent/internal/core"
 )
@@ -26,7 +27,11 @@ func (snap *Snapshot) Person(name string) (core.Person, bool) {
 	if name == "" {
 		return core.Person{}, false
 	}
-	return people.first(snap, `WHERE name = ? AND removed = 0`, name)
+	p, ok := rememberedRow(snap, people.name, name, func() (core.Person, bool) {
+		return people.first(snap, `WHERE name = ? AND removed = 0`, name)
+	})
+	p.Had = slices.Clone(p.Had)
+	return p, ok
 }
 
 // FormerPerson finds someone who has been removed.
@@ -41,7 +46,9 @@ func (snap *Snapshot) People() []core.Person {
 
 // SolePerson reports whether the agent serves just one person.
 func (snap *Snapshot) SolePerson() bool {
-	return value[int](snap, `SELECT count(*) FROM (SELECT 1 FROM people WHERE removed = 0 LIMIT 2) AS few`) == 1
+	return remembered(snap, people.name, question("sole"), func() bool {
+		return value[int](snap, `SELECT count(*) FROM (SELECT 1 FROM people WHERE removed = 0 LIMIT 2) AS few`) == 1
+	})
 }
 
 // RemovePerson makes a person a guest, and deletes their accounts, tokens and places. Their row stays,

@@ -42,5 +42,4 @@ func (tx *Tx) RenamePerson(from, to string) {
 	if tx.PausedBy() == from {
 		tx.SetPausedBy(to)
 	}
-	tx.conn.memo = memo{}
 }

@@ -99,7 +99,6 @@ func (tx *Tx) CarryHeard(newer *Snapshot) int {
 	since := rows(newer, fields, `SELECT channel, key, verdict LIKE '%"reason":"`+Forgotten+`"%' FROM triggers
 		WHERE id > ? AND verdict <> 'null' AND id NOT IN (SELECT trigger_id FROM inbox WHERE kind = 'EVENT')`,
 		tx.lastID("triggers"))
-	tx.conn.memo = memo{}
 	for _, e := range append(earlier, since...) {
 		tx.exec(`INSERT INTO heard (channel, key, forgotten) VALUES (?, ?, ?)
 			ON CONFLICT (channel, key) DO UPDATE SET forgotten = heard.forgotten OR excluded.forgotten`,
@@ -110,10 +109,7 @@ func (tx *Tx) CarryHeard(newer *Snapshot) int {
 
 // TakeHeard reports whether an event was dealt with before a restore, and whether it was forgotten too.
 func (tx *Tx) TakeHeard(channel, key string) (heard, forgotten bool) {
-	if tx.conn.memo.anyHeard == nil {
-		tx.conn.memo.anyHeard = new(value[int](tx.Snapshot, `SELECT 1 FROM heard LIMIT 1`) == 1)
-	}
-	heard = *tx.conn.memo.anyHeard && tx.one(`SELECT forgotten FROM heard WHERE channel = ? AND key = ?`, []any{channel, key}, &forgotten)
+	heard = tx.hasRows("heard") && tx.one(`SELECT forgotten FROM heard WHERE channel = ? AND key = ?`, []any{channel, key}, &forgotten)
 	if heard {
 		tx.exec(`DELETE FROM heard WHERE channel = ? AND key = ?`, channel, key)
 	}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"slices"
 	"time"
 
 	"superagent/internal/core"
@@ -29,7 +30,11 @@ func (tx *Tx) AddSession(s *core.Session) { sessions.insert(tx, s) }
 func (tx *Tx) SaveSession(s core.Session) { sessions.update(tx, s) }
 
 // Session finds a session.
-func (snap *Snapshot) Session(id core.SessionID) (core.Session, bool) { return sessions.get(snap, id) }
+func (snap *Snapshot) Session(id core.SessionID) (core.Session, bool) {
+	s, ok := sessions.recall(snap, id)
+	s.Results, s.Recent = slices.Clone(s.Results), slices.Clone(s.Recent)
+	return s, ok
+}
 
 // SessionByKey finds a session by its key.
 func (snap *Snapshot) SessionByKey(key string) (core.Session, bool) {
@@ -54,7 +59,7 @@ func (tx *Tx) WidenEpoch(id core.EpochID, origins core.Origins) {
 }
 
 // Epoch finds an epoch.
-func (snap *Snapshot) Epoch(id core.EpochID) (core.Epoch, bool) { return epochs.get(snap, id) }
+func (snap *Snapshot) Epoch(id core.EpochID) (core.Epoch, bool) { return epochs.recall(snap, id) }
 
 // Epochs lists a session's epochs, newest first.
 func (snap *Snapshot) Epochs(session core.SessionID, limit int) []core.Epoch {
@@ -86,10 +91,17 @@ func (snap *Snapshot) LastTurn(session core.SessionID) core.TurnID {
 		`SELECT id FROM turns WHERE epoch = (SELECT epoch FROM sessions WHERE id = ?) ORDER BY id DESC LIMIT 1`, session)
 }
 
-// MarkShown records that an epoch holds an object's words from a turn on, whole or as a line.
-func (tx *Tx) MarkShown(epoch core.EpochID, turn core.TurnID, ref core.Ref, whole bool) {
-	tx.exec(`INSERT INTO shown (ref, epoch, turn, whole) VALUES (?, ?, ?, ?)
-		ON CONFLICT (ref, epoch) DO UPDATE SET whole = shown.whole OR excluded.whole`, ref, epoch, turn, whole)
+// MarkShown records that an epoch holds some objects' words from a turn on: whole if true, or else as a line.
+func (tx *Tx) MarkShown(epoch core.EpochID, turn core.TurnID, shown map[core.Ref]bool) {
+	byExtent := map[bool][]core.Ref{}
+	for ref, whole := range shown {
+		byExtent[whole] = append(byExtent[whole], ref)
+	}
+	for whole, refs := range byExtent {
+		// Without a WHERE, SQLite would take the ON for a join's.
+		tx.exec(`INSERT INTO shown (ref, epoch, turn, whole) SELECT value, ?, ?, ? FROM json_each(?) WHERE TRUE
+			ON CONFLICT (ref, epoch) DO UPDATE SET whole = shown.whole OR excluded.whole`, epoch, turn, whole, asJSON{refs})
+	}
 }
 
 // Shown reports whether an epoch holds an object's words, and whether it holds them whole.

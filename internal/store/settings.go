@@ -7,23 +7,13 @@ var settings = newTable("settings", `kind name version text mode author time`, f
 })
 
 // AddSetting stores a new version.
-func (tx *Tx) AddSetting(s core.Setting) {
-	tx.conn.memo = memo{}
-	settings.add(tx, s)
-}
+func (tx *Tx) AddSetting(s core.Setting) { settings.add(tx, s) }
 
 // Setting finds the newest stored version of a setting.
 func (snap *Snapshot) Setting(kind core.SettingKind, name string) (core.Setting, bool) {
-	key := [2]string{string(kind), name}
-	s, known := snap.conn.memo.settings[key]
-	if !known {
-		s, _ = settings.first(snap, `WHERE kind = ? AND name = ? ORDER BY version DESC`, kind, name)
-		if snap.conn.memo.settings == nil {
-			snap.conn.memo.settings = map[[2]string]core.Setting{}
-		}
-		snap.conn.memo.settings[key] = s
-	}
-	return s, s.Version != 0
+	return rememberedRow(snap, settings.name, [2]string{string(kind), name}, func() (core.Setting, bool) {
+		return settings.first(snap, `WHERE kind = ? AND name = ? ORDER BY version DESC`, kind, name)
+	})
 }
 
 // SettingHistory lists a setting's stored versions, newest first.
@@ -50,7 +40,7 @@ func (tx *Tx) OpenIncident(key, text string) bool {
 
 // CloseIncident reports whether the incident was open.
 func (tx *Tx) CloseIncident(key string) bool {
-	return tx.exec(`DELETE FROM incidents WHERE key = ?`, key) > 0
+	return tx.hasRows(incidents.name) && tx.exec(`DELETE FROM incidents WHERE key = ?`, key) > 0
 }
 
 // Incidents lists the open incidents, oldest first.

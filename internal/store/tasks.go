@@ -27,7 +27,7 @@ func (tx *Tx) AddTask(t *core.Task) { tasks.insert(tx, t) }
 func (tx *Tx) SaveTask(t core.Task) { tasks.update(tx, t) }
 
 // Task finds a task.
-func (snap *Snapshot) Task(id core.TaskID) (core.Task, bool) { return tasks.get(snap, id) }
+func (snap *Snapshot) Task(id core.TaskID) (core.Task, bool) { return tasks.recall(snap, id) }
 
 // Tasks lists the tasks below a cursor, newest first, without sub-workers.
 func (snap *Snapshot) Tasks(cursor core.TaskID, limit int) []core.Task {

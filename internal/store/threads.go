@@ -22,7 +22,7 @@ func (tx *Tx) AddThread(h *core.Thread) { threads.insert(tx, h) }
 func (tx *Tx) SaveThread(h core.Thread) { threads.update(tx, h) }
 
 // Thread finds a thread.
-func (snap *Snapshot) Thread(id core.ThreadID) (core.Thread, bool) { return threads.get(snap, id) }
+func (snap *Snapshot) Thread(id core.ThreadID) (core.Thread, bool) { return threads.recall(snap, id) }
 
 // ThreadByKey finds a thread by the service's key for it.
 func (snap *Snapshot) ThreadByKey(channel, place, key string) (core.Thread, bool) {

@@ -19,7 +19,13 @@ var triggers = newTable("triggers", `id space audience origins channel place key
 func (tx *Tx) AddTrigger(t *core.Trigger) { triggers.insert(tx, t) }
 
 // Trigger finds a trigger.
-func (snap *Snapshot) Trigger(id core.TriggerID) (core.Trigger, bool) { return triggers.get(snap, id) }
+func (snap *Snapshot) Trigger(id core.TriggerID) (core.Trigger, bool) {
+	t, ok := triggers.recall(snap, id)
+	if t.Verdict != nil {
+		t.Verdict = new(*t.Verdict)
+	}
+	return t, ok
+}
 
 // TriggerByKey is the ID of an event that was stored before, or 0.
 func (snap *Snapshot) TriggerByKey(channel, key string) core.TriggerID {

@@ -48,7 +48,7 @@ func (tx *Tx) savepoint(fn func(*Tx) error) (err, broken error) {
 	}
 	wakes := len(tx.wakes)
 	if err = tx.guard(func() error { return fn(tx) }); err != nil {
-		tx.wakes, tx.conn.memo = tx.wakes[:wakes], memo{}
+		tx.wakes = tx.wakes[:wakes]
 		if tx.conn.run("ROLLBACK TO part") != nil {
 			return err, err
 		}

@@ -46,7 +46,7 @@ var spend = newTable("spend", `scope tokens money lifts stopped`, func(s *core.S
 
 // Spend is what has been used against a budget.
 func (snap *Snapshot) Spend(scope string) core.Spend {
-	s, _ := spend.get(snap, scope)
+	s, _ := spend.recall(snap, scope)
 	s.Scope = scope
 	return s
 }
