@@ -12,7 +12,7 @@ import (
 
 // tiers lists the top folders, lowest first.
 var tiers = [][]string{
-	{"core", "authority", "text", "retry", "install"},
+	{"core", "authority", "text", "retry", "resident", "install"},
 	{"channel", "forge", "model", "machine"},
 	{"config", "store"},
 	{"state", "outbox"},

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"superagent/internal/resident"
 	"superagent/internal/retry"
 	"superagent/internal/store"
 )
@@ -16,7 +17,7 @@ const quietAfter = 3 * time.Second
 // restWhenQuiet gives memory back to the system each time the server goes quiet. The collector runs only when
 // memory is asked for, so it would hold what a burst of work has left for minutes.
 func restWhenQuiet(ctx context.Context, db *store.DB) {
-	afterStart := sync.OnceFunc(releaseStartupPages)
+	afterStart := sync.OnceFunc(resident.ReleaseStartupPages)
 	for {
 		changed := db.Changed()
 		if retry.Sleep(ctx, quietAfter) != nil {

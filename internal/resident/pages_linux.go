@@ -1,4 +1,4 @@
-package app
+package resident
 
 import (
 	"fmt"
@@ -8,9 +8,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// releaseStartupPages unmaps the program's own read-only pages. A start touches some 40 MB of them, mostly in
+// ReleaseStartupPages unmaps the program's own read-only pages. A start touches up to 40 MB of them, mostly in
 // libraries' initialisers that never run again. Those that are still needed come back from the kernel's cache.
-func releaseStartupPages() {
+func ReleaseStartupPages() {
 	self, _ := os.Executable()
 	mappings, _ := os.ReadFile("/proc/self/smaps") // without it they only stay mapped
 	var from, to uintptr

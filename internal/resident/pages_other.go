@@ -1,5 +1,6 @@
 //go:build !linux
 
-package app
+package resident
 
-func releaseStartupPages() {}
+// ReleaseStartupPages does nothing on this system.
+func ReleaseStartupPages() {}

@@ -7,12 +7,14 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"superagent/internal/config"
 	"superagent/internal/install/datadir"
+	"superagent/internal/resident"
 	"superagent/internal/retry"
 	"superagent/internal/server/client"
 	"superagent/internal/store"
@@ -67,6 +69,7 @@ func (w *Watchdog) Run(ctx context.Context) (err error) {
 	loops.Go(func() { w.every(ctx, p.check) })
 	loops.Go(func() { w.every(ctx, r.review) })
 	loops.Go(func() { w.serveQuestions(ctx) })
+	loops.Go(func() { w.restAfterStart(ctx) })
 	if w.Child != nil {
 		return w.Child.run(ctx, w)
 	}
@@ -79,6 +82,15 @@ func (w *Watchdog) limits() config.Watchdog { return w.setup.Load().Watchdog }
 func (w *Watchdog) every(ctx context.Context, do func(context.Context)) {
 	for retry.Sleep(ctx, w.limits().Every) == nil {
 		do(ctx)
+	}
+}
+
+// restAfterStart gives back the memory that the start took. The checks ask for so little that the collector would wait
+// for minutes.
+func (w *Watchdog) restAfterStart(ctx context.Context) {
+	if retry.Sleep(ctx, w.limits().Every) == nil {
+		debug.FreeOSMemory()
+		resident.ReleaseStartupPages()
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"testing"
+	"time"
 
 	"superagent/internal/machine"
 	"superagent/internal/testenv"
@@ -13,13 +14,19 @@ import (
 
 func BenchmarkIdleMemory(b *testing.B) {
 	r := newRig(b, "")
-	fresh, n := testenv.Megabytes(b, r.daemon.Process.Pid, "VmRSS"), 0
-	for b.Loop() {
-		n++
+	measure := func(when string) func() {
+		time.Sleep(time.Second)
+		resident, private := testenv.Megabytes(b, r.daemon.Process.Pid, "VmRSS"), testenv.Megabytes(b, r.daemon.Process.Pid, "RssAnon")
+		return func() {
+			b.ReportMetric(resident, "resident-MB-"+when)
+			b.ReportMetric(private, "private-MB-"+when)
+		}
+	}
+	defer measure("fresh")() // the loop would drop what was reported before it
+	for n := 0; b.Loop(); n++ {
 		r.finish(r.start(machine.Command{Key: fmt.Sprint("j", n), Script: "true"}))
 	}
-	b.ReportMetric(fresh, "MB-fresh")
-	b.ReportMetric(testenv.Megabytes(b, r.daemon.Process.Pid, "VmRSS"), "MB-after-jobs")
+	measure("after-jobs")()
 }
 
 // BenchmarkGigabyteOfOutput also fetches all of it over the link. It reports the rise of each peak.

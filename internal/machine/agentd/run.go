@@ -7,7 +7,9 @@ import (
 	"log/slog"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -15,6 +17,7 @@ import (
 	"superagent/internal/machine"
 	"superagent/internal/machine/host"
 	"superagent/internal/machine/link"
+	"superagent/internal/resident"
 )
 
 // linkState is what the daemon leaves for `agentd status`.
@@ -37,6 +40,7 @@ func (f folder) lock() (*flock.Flock, error) {
 }
 
 func (f folder) run(ctx context.Context) error {
+	debug.SetGCPercent(50) // under 1 MB is in use, and by default 4 MB of garbage would gather beside it
 	id, err := f.identity()
 	if err != nil {
 		return err
@@ -63,6 +67,7 @@ func (f folder) run(ctx context.Context) error {
 		Network: slices.Concat(policy.Network, policy.Intranet), Sandbox: local.Sandbox(), Ask: policy.Ask,
 		Secrets: policy.Bindings(), Tools: local.Tools(), Coders: machine.CoderNames(policy.Coders)}
 	var state linkState
+	afterStart := sync.OnceFunc(resident.ReleaseStartupPages)
 	onState := func(down error) {
 		next := linkState{Up: down == nil, Since: state.Since}
 		if next.Up != state.Up || state.Since.IsZero() {
@@ -78,6 +83,9 @@ func (f folder) run(ctx context.Context) error {
 		log.Info("link", "up", state.Up, "server", id.URL, "machine", id.Name, "cause", state.Cause)
 		if err := f.writeJSON(stateFile, state); err != nil {
 			log.Warn("recording the link's state", "error", err)
+		}
+		if state.Up {
+			afterStart()
 		}
 	}
 	onState(errors.New("dialling"))
