@@ -16,6 +16,7 @@ type conn struct {
 	stmts map[string]statement
 	memo  memo
 	ctx   context.Context
+	begun int    // transactions so far
 	tx    pgx.Tx // the write under way on PostgreSQL, in the form that River takes
 }
 
@@ -74,7 +75,11 @@ func (c *conn) begin(reader bool) error {
 		return c.run("BEGIN")
 	case c.db.node == nil:
 		return c.run("BEGIN IMMEDIATE")
-	case reader:
+	}
+	if err := c.renewPlans(); err != nil {
+		return err
+	}
+	if reader {
 		return c.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
 	}
 	return c.beginAsNode()

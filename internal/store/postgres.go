@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/bits"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -74,6 +75,17 @@ func (db *DB) River() *riverpgxv5.Driver { return riverpgxv5.New(db.node.pool) }
 // natively lends fn the connection as pgx has it.
 func (c *conn) natively(fn func(*pgx.Conn) error) error {
 	return failure(c.raw.Raw(func(driver any) error { return fn(driver.(*stdlib.Conn).Conn()) }))
+}
+
+// renewPlans has the statements planned again each time the connection's use has doubled. A plan made while a table
+// was small may use the wrong index, and so get slower with each row until autovacuum next looks at the table.
+func (c *conn) renewPlans() error {
+	const first = 128
+	c.begun++
+	if c.begun < first || bits.OnesCount(uint(c.begun)) != 1 {
+		return nil
+	}
+	return c.run("DISCARD PLANS")
 }
 
 // beginAsNode waits for the turn to write. Nodes are expelled under the same lock, so one that has
