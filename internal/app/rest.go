@@ -14,10 +14,17 @@ import (
 // quietAfter is how long nothing must have been written for the server to count as quiet.
 const quietAfter = 3 * time.Second
 
+// startIsOver is when the work that a start finds waiting has been taken up.
+const startIsOver = 200 * time.Millisecond
+
 // restWhenQuiet gives memory back to the system each time the server goes quiet. The collector runs only when
 // memory is asked for, so it would hold what a burst of work has left for minutes.
 func restWhenQuiet(ctx context.Context, db *store.DB) {
-	afterStart := sync.OnceFunc(resident.ReleaseStartupPages)
+	// A server that is busy from its start may not be quiet for hours. And the first work runs more code that runs only once.
+	if retry.Sleep(ctx, startIsOver) == nil {
+		resident.ReleaseStartupPages()
+	}
+	afterFirstWork := sync.OnceFunc(resident.ReleaseStartupPages)
 	for {
 		changed := db.Changed()
 		if retry.Sleep(ctx, quietAfter) != nil {
@@ -30,7 +37,7 @@ func restWhenQuiet(ctx context.Context, db *store.DB) {
 		}
 		db.CloseSpareReaders()
 		debug.FreeOSMemory()
-		afterStart()
+		afterFirstWork()
 		select {
 		case <-changed:
 		case <-ctx.Done():

@@ -85,14 +85,14 @@ func (snap *Snapshot) LastInStream(stream string, from, to time.Time) (Document,
 		at(to))
 }
 
-// Sitting lists the documents that share an object's sitting, in no order.
-func (snap *Snapshot) Sitting(ref core.Ref) []Document {
+// Sittings lists the documents that share a sitting with any of some objects, in no order.
+func (snap *Snapshot) Sittings(refs []core.Ref) []Document {
 	return rows(snap, func(d *Document) []any {
 		return []any{
-			&d.ID, &d.Ref, &d.Space, &d.Audience, &d.Author, stamp{&d.Time}, &d.Position, &d.Length, &d.Traits, &d.Lead,
+			&d.ID, &d.Ref, &d.Space, &d.Audience, &d.Author, &d.Sitting, stamp{&d.Time}, &d.Position, &d.Length, &d.Traits, &d.Lead,
 		}
-	}, `SELECT id, ref, space, audience, author, time, position, length, traits, lead FROM documents
-		WHERE sitting = (SELECT sitting FROM documents WHERE ref = ?)`, ref)
+	}, `SELECT id, ref, space, audience, author, sitting, time, position, length, traits, lead FROM documents
+		WHERE sitting IN (SELECT (SELECT sitting FROM documents WHERE ref = value) FROM json_each(?))`, asJSON{refs})
 }
 
 // Shelf is the part of the index that holds one kind of object.

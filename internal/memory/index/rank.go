@@ -48,21 +48,45 @@ func (s *search) rank(seeds []Hit) (hits []Hit) {
 	return hits
 }
 
+// sittings reads those of the best seeds, until it has enough to rank.
 func (s *search) sittings(seeds []Hit) (all [][]*candidate) {
 	read := map[core.Ref]bool{}
-	for i, seed := range seeds {
-		if read[seed.Ref] || len(read) >= maxRanked && i >= s.Limit {
-			continue
-		}
-		var sitting []*candidate
-		for _, d := range s.snap.Sitting(seed.Ref) {
-			read[d.Ref] = true
-			if s.viewer.Sees(d.Label) {
-				sitting = append(sitting, &candidate{Document: d, match: make([]float64, len(s.terms))})
+	for i := 0; i < len(seeds) && (len(read) < maxRanked || i < s.Limit); {
+		sureToFit := max(1, (maxRanked-len(read))/sittingSize)
+		var refs []core.Ref
+		for ; i < len(seeds) && len(refs) < sureToFit; i++ {
+			if !read[seeds[i].Ref] {
+				refs = append(refs, seeds[i].Ref)
 			}
 		}
-		slices.SortFunc(sitting, func(a, b *candidate) int { return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.ID, b.ID)) })
-		all = append(all, sitting)
+		if refs == nil {
+			break
+		}
+		documents := s.snap.Sittings(refs)
+		for _, d := range documents {
+			read[d.Ref] = true
+		}
+		all = append(all, s.seated(refs, documents)...)
+	}
+	return all
+}
+
+// seated sorts the documents that the viewer may see into their sittings, and those into the order of some objects.
+func (s *search) seated(refs []core.Ref, documents []store.Document) (all [][]*candidate) {
+	sittingOf := map[core.Ref]core.Ref{}
+	members := map[core.Ref][]*candidate{}
+	for _, d := range documents {
+		sittingOf[d.Ref] = d.Sitting
+		if s.viewer.Sees(d.Label) {
+			members[d.Sitting] = append(members[d.Sitting], &candidate{Document: d, match: make([]float64, len(s.terms))})
+		}
+	}
+	for _, ref := range refs {
+		if sitting, ok := members[sittingOf[ref]]; ok {
+			delete(members, sittingOf[ref])
+			slices.SortFunc(sitting, func(a, b *candidate) int { return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.ID, b.ID)) })
+			all = append(all, sitting)
+		}
 	}
 	return all
 }
