@@ -3,6 +3,7 @@ package email
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,7 +18,8 @@ import (
 	"superagent/internal/core"
 )
 
-// A batch is stored once it has this many mails or bytes. It is all that an import holds in memory.
+// A batch is stored once it has this many mails or bytes. An import holds two in memory: it reads one while
+// the other is stored.
 const (
 	batchMails = 100
 	batchBytes = 2 << 20
@@ -28,12 +30,20 @@ const (
 func (b *mailbox) Import(ctx context.Context, file io.Reader, person string) (done channel.Imported, err error) {
 	var batch []core.Event
 	size, number := 0, 0
+	var storing sync.WaitGroup
+	var notStored error
 	flush := func() error {
-		ids, err := b.Inlet.Accept(ctx, batch...)
-		done.IDs = append(done.IDs, ids...)
-		batch = nil
-		size = 0
-		return err
+		storing.Wait()
+		if notStored != nil {
+			return notStored
+		}
+		full := batch
+		batch, size = nil, 0
+		storing.Go(func() {
+			ids, err := b.Inlet.Accept(ctx, full...)
+			done.IDs, notStored = append(done.IDs, ids...), err
+		})
+		return nil
 	}
 	err = eachMail(file, func(raw []byte) error {
 		number++
@@ -57,6 +67,8 @@ func (b *mailbox) Import(ctx context.Context, file io.Reader, person string) (do
 	if err == nil {
 		err = flush()
 	}
+	storing.Wait()
+	err = cmp.Or(err, notStored)
 	if err == nil && len(done.IDs) == 0 {
 		err = errors.New("the file holds no mail")
 	}

@@ -18,6 +18,7 @@ type candidate struct {
 	store.Document
 	match []float64 // the strength of each term
 	named bool
+	score float64
 }
 
 // rank scores the seeds and the messages around them. In a conversation the answer often lacks the
@@ -29,28 +30,26 @@ func (s *search) rank(seeds []Hit) (hits []Hit) {
 		all = append(all, sitting...)
 	}
 	s.fill(all)
-	scores := map[*candidate]float64{}
 	for _, sitting := range sittings {
 		topic := s.topic(sitting)
 		for i, c := range sitting {
 			if s.passes(c) {
-				scores[c] = s.score(sitting, i, topic)
+				c.score = s.score(sitting, i, topic)
 			}
 		}
 	}
+	all = slices.DeleteFunc(all, func(c *candidate) bool { return c.score <= 0 })
 	slices.SortStableFunc(all,
-		func(a, b *candidate) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), b.Time.Compare(a.Time)) })
+		func(a, b *candidate) int { return cmp.Or(cmp.Compare(b.score, a.score), b.Time.Compare(a.Time)) })
 	for _, c := range all {
-		if scores[c] > 0 {
-			hits = append(hits, Hit{c.Ref, scores[c]})
-		}
+		hits = append(hits, Hit{c.Ref, c.score})
 	}
 	return hits
 }
 
 // sittings reads those of the best seeds, until it has enough to rank.
 func (s *search) sittings(seeds []Hit) (all [][]*candidate) {
-	read := map[core.Ref]bool{}
+	read := make(map[core.Ref]bool, min(len(seeds)*sittingSize, maxRanked))
 	for i := 0; i < len(seeds) && (len(read) < maxRanked || i < s.Limit); {
 		sureToFit := max(1, (maxRanked-len(read))/sittingSize)
 		var refs []core.Ref
@@ -76,7 +75,9 @@ func (s *search) seated(refs []core.Ref, documents []store.Document) (all [][]*c
 	sittingOf := map[core.Ref]core.Ref{}
 	members := map[core.Ref][]*candidate{}
 	for _, d := range documents {
-		sittingOf[d.Ref] = d.Sitting
+		if slices.Contains(refs, d.Ref) {
+			sittingOf[d.Ref] = d.Sitting
+		}
 		if s.viewer.Sees(d.Label) {
 			members[d.Sitting] = append(members[d.Sitting], &candidate{Document: d, match: make([]float64, len(s.terms))})
 		}
