@@ -35,7 +35,7 @@ func restWhenQuiet(ctx context.Context, db *store.DB) {
 			continue
 		default:
 		}
-		db.CloseSpareReaders()
+		_ = db.Shrink(ctx) // whoever next needs the database reports what is wrong with it
 		debug.FreeOSMemory()
 		afterFirstWork()
 		select {

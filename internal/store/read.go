@@ -25,14 +25,6 @@ func (db *DB) Read(ctx context.Context, fn func(*Snapshot) error) (err error) {
 	return snap.guard(func() error { return fn(snap) })
 }
 
-// CloseSpareReaders closes the connections that a burst of reads has left, but for the one used last.
-func (db *DB) CloseSpareReaders() {
-	if db.node == nil { // PostgreSQL keeps their memory, and is slow to connect to
-		db.pool.SetMaxIdleConns(0)
-		db.readers.closeAllBut(1)
-	}
-}
-
 // readers are the connections that only read. The one used last is used next: each has its own copy of the schema
 // and of every statement, so no more are opened than reads have needed at once.
 type readers struct {

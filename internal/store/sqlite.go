@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -58,4 +59,17 @@ func (db *DB) openSQLite(ctx context.Context, path, journal, synchronous string)
 		return err
 	}
 	return db.loadFloors(ctx)
+}
+
+// Shrink gives back the memory that a burst of work has left with SQLite: every reader but the one used last, and the
+// pages in the caches, which the kernel has too. PostgreSQL keeps that memory itself, and is slow to connect to.
+func (db *DB) Shrink(ctx context.Context) error {
+	if db.node != nil {
+		return nil
+	}
+	db.pool.SetMaxIdleConns(0)
+	db.readers.closeAllBut(1)
+	emptyCache := func(snap *Snapshot) error { return snap.conn.run("PRAGMA shrink_memory") }
+	return errors.Join(db.Read(ctx, emptyCache),
+		db.queue(ctx, db.alone, &write{quiet: true, fn: func(tx *Tx) error { return emptyCache(tx.Snapshot) }}))
 }

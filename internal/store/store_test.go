@@ -133,3 +133,22 @@ func TestNoTransactionIsOpenWhileTheBucketIsAsked(t *testing.T) {
 		})
 	}
 }
+
+func TestShrinkingKeepsTheDataAndIsNoChange(t *testing.T) {
+	Each(t, func(t *testing.T, db *store.DB) {
+		Write(t, db, func(tx *store.Tx) { tx.AddNote(note("kept")) })
+		Read(t, db, func(*store.Snapshot) bool { return true })
+		changed := db.Changed()
+		if err := db.Shrink(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		select {
+		case <-changed:
+			t.Error("it counts as a change, so a quiet server would shrink for ever")
+		default:
+		}
+		if kept := notes(t, db); kept != "kept" {
+			t.Errorf("the notes are %q", kept)
+		}
+	})
+}

@@ -23,20 +23,20 @@ type write struct {
 // Writes that queue up behind a commit share the next one, each under its own savepoint: the disk
 // flush is most of a write's cost.
 func (db *DB) Write(ctx context.Context, fn func(*Tx) error) error {
-	return db.queue(ctx, db.writes, fn)
+	return db.queue(ctx, db.writes, &write{fn: fn})
 }
 
 // WriteAlone is Write in a transaction that it shares with nobody, for work that changes many pages.
 // That needs no savepoint, for which SQLite would keep a copy of every one of them in memory.
 func (db *DB) WriteAlone(ctx context.Context, fn func(*Tx) error) error {
-	return db.queue(ctx, db.alone, fn)
+	return db.queue(ctx, db.alone, &write{fn: fn})
 }
 
-func (db *DB) queue(ctx context.Context, line chan<- *write, fn func(*Tx) error) error {
+func (db *DB) queue(ctx context.Context, line chan<- *write, w *write) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	w := &write{fn: fn, done: make(chan struct{})}
+	w.done = make(chan struct{})
 	select {
 	case line <- w:
 	case <-ctx.Done():
