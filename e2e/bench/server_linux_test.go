@@ -242,7 +242,7 @@ func BenchmarkSleepingTasks(b *testing.B) {
 }
 
 // BenchmarkSoak sends a million events, one in 500 of them a request that becomes a task, and reports
-// what the process holds after each fifth.
+// what the process holds after each fifth: as its queues run empty, and once its index has caught up too.
 func BenchmarkSoak(b *testing.B) {
 	a := Start(b, Options{Script: Script{Router: Dispatch, Worker: func(i Item) Calls { return Done("Finished " + i.ID) }}})
 	a.Model.Forget()
@@ -254,12 +254,17 @@ func BenchmarkSoak(b *testing.B) {
 		for backlog := a.Status().Backlog; backlog.Triggers+backlog.Sessions+backlog.Messages > 0; backlog = a.Status().Backlog {
 			time.Sleep(time.Second)
 		}
+		busy := private(a)
+		for cpuIsBusy(a) {
+			time.Sleep(time.Second)
+		}
 		time.Sleep(untilQuiet)
 		files, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", a.Pid))
 		body, err := a.Open(b.Context(), http.MethodGet, "/metrics", nil)
 		a.Must(err)
 		metrics, _ := io.ReadAll(body)
 		body.Close()
-		b.Logf("%d events: %.0f MB private, %d files, %s goroutines", from+part, private(a), len(files), Find(`\ngo_goroutines (\d+)`, string(metrics)))
+		b.Logf("%d events: %.1f MB private at once, %.1f MB when quiet, %d files, %s goroutines", from+part, busy, private(a), len(files),
+			Find(`\ngo_goroutines (\d+)`, string(metrics)))
 	}
 }

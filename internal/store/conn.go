@@ -38,7 +38,8 @@ func (db *DB) connect(ctx context.Context, reader bool) (*conn, error) {
 		c.ctx = c.db.node.open
 		setup = []string{"SET enable_seqscan = off", "SET jit = off"}
 	} else if reader {
-		setup = []string{"PRAGMA query_only = ON", "PRAGMA cache_size = -1000"}
+		// The cache is in KB, and the driver's allocator takes twice that. Searches are no faster with more.
+		setup = []string{"PRAGMA query_only = ON", "PRAGMA cache_size = -400"}
 	}
 	for _, query := range setup {
 		if err := c.run(query); err != nil {

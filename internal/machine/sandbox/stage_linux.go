@@ -97,11 +97,10 @@ func (p Plan) startStage(files []uintptr) (pid int, err error) {
 }
 
 func instruct(stage *os.File, p Plan) ([]Door, error) {
-	instructions, err := json.Marshal(p)
-	if err := errors.Join(err, p.ready()); err != nil {
+	if err := p.complete(); err != nil {
 		return nil, err
 	}
-	if _, err := stage.Write(instructions); err != nil {
+	if err := json.NewEncoder(stage).Encode(p); err != nil {
 		return nil, err
 	}
 	first := make([]byte, 1)

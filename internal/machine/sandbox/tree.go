@@ -75,16 +75,16 @@ type Plan struct {
 	// Beside is a running job of the same task, whose loopback this one shares.
 	Beside *Spaces `json:"-"`
 
-	// Ready, if set, holds the command back until it returns, and for good if it fails. The sandbox's first
-	// process starts meanwhile.
-	Ready func() error `json:"-"`
+	// Meanwhile, if set, runs while the sandbox's first process starts, and may set MaxAllocation. The command waits
+	// for it, and does not run if it fails.
+	Meanwhile func(*Plan) error `json:"-"`
 }
 
-func (p Plan) ready() error {
-	if p.Ready == nil {
+func (p *Plan) complete() error {
+	if p.Meanwhile == nil {
 		return nil
 	}
-	return p.Ready()
+	return p.Meanwhile(p)
 }
 
 // Copy shows a folder as a copy that the job may change. If the rules let the job write to the folder itself, that
@@ -138,7 +138,7 @@ func Start(p Plan, streams Streams) (*Tree, error) {
 }
 
 func startPlain(p Plan, streams Streams) (*Tree, error) {
-	if err := p.ready(); err != nil {
+	if err := p.complete(); err != nil {
 		return nil, err
 	}
 	door, _, err := p.openProxy()

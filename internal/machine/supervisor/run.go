@@ -17,9 +17,7 @@ import (
 )
 
 // run starts the command and stays until it has ended and its output is saved.
-func (r Record) run(spec Spec, doors *doorman, bell <-chan struct{}) machine.Exit {
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+func (r Record) run(spec Spec, claimed <-chan error, doors *doorman, bell <-chan struct{}) machine.Exit {
 	j := &running{Record: r, spec: spec, moreInput: make(chan struct{}, 1), trouble: make(chan string, 6)}
 	if spec.Attached {
 		private, err := j.attach()
@@ -32,17 +30,16 @@ func (r Record) run(spec Spec, doors *doorman, bell <-chan struct{}) machine.Exi
 	if err != nil {
 		return neverRan(err)
 	}
-	// What the job prints takes disk too.
-	metered := slices.Clone(spec.Plan.Rules)
-	for _, folder := range []string{string(r), spec.Cache.Shared, spec.Cache.Changes} {
-		if folder != "" {
-			metered = append(metered, sandbox.Rule{Path: folder, Access: sandbox.Write})
-		}
+	signals := make(chan os.Signal, 1)
+	var kills int64
+	spec.Plan.Meanwhile = func(plan *sandbox.Plan) error {
+		signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+		j.disk = newDiskMeter(j.metered(), spec.Limits.Disk)
+		plan.MaxAllocation = j.disk.mostAtOnce()
+		kills = sandbox.OutOfMemoryKills()
+		return <-claimed
 	}
-	j.disk = newDiskMeter(metered, spec.Limits.Disk)
 	defer j.releaseCache()
-	spec.Plan.MaxAllocation = j.disk.mostAtOnce()
-	kills := sandbox.OutOfMemoryKills()
 	began := time.Now()
 	tree, leave, err := j.start(spec.Plan, streams)
 	for _, f := range []*os.File{streams.In, streams.Out, streams.Err} {
@@ -65,6 +62,17 @@ func (r Record) run(spec Spec, doors *doorman, bell <-chan struct{}) machine.Exi
 		exit.Reason = j.lateReason(exit.Code != 0 && sandbox.OutOfMemoryKills() > kills)
 	}
 	return exit
+}
+
+// metered are the job's rules, and the other folders in which it takes disk: what it prints does too.
+func (j *running) metered() sandbox.Rules {
+	rules := slices.Clone(j.spec.Plan.Rules)
+	for _, folder := range []string{string(j.Record), j.spec.Cache.Shared, j.spec.Cache.Changes} {
+		if folder != "" {
+			rules = append(rules, sandbox.Rule{Path: folder, Access: sandbox.Write})
+		}
+	}
+	return rules
 }
 
 // lateReason names a limit that the job met, though it ended before it could be killed for that.

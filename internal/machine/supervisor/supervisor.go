@@ -81,8 +81,9 @@ func (r Record) supervise() error {
 		return nil
 	}
 	spec, err := r.Spec()
+	var claimed <-chan error
 	if err == nil {
-		spec.Plan.Ready, err = r.claim()
+		claimed, err = r.claim()
 	}
 	if err != nil {
 		return r.put(exitFile, neverRan(err))
@@ -98,7 +99,7 @@ func (r Record) supervise() error {
 	}
 	doors := &doorman{spec: spec}
 	defer doors.linger()
-	if err := r.put(exitFile, r.run(spec, doors, bell)); err != nil {
+	if err := r.put(exitFile, r.run(spec, claimed, doors, bell)); err != nil {
 		return err
 	}
 	// The lock goes sooner than the end of the process would take it, and nobody waits for the deleting.
@@ -126,13 +127,13 @@ func (r Record) listen() (<-chan struct{}, error) {
 	return bell, nil
 }
 
-// claim makes sure that not even a power cut lets the command run again. The command must wait for onDisk, but
-// its sandbox need not.
-func (r Record) claim() (onDisk func() error, err error) {
+// claim makes sure that not even a power cut lets the command run again. The channel says when the claim is on disk.
+// The command must wait for that, but its sandbox need not.
+func (r Record) claim() (<-chan error, error) {
 	if err := os.WriteFile(r.path(claimFile), fmt.Append(nil, os.Getpid()), 0o600); err != nil {
 		return nil, err
 	}
 	synced := make(chan error, 1)
 	go func() { synced <- syncFolder(string(r)) }()
-	return func() error { return <-synced }, nil
+	return synced, nil
 }
