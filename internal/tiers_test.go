@@ -102,3 +102,17 @@ func TestImportsKeepToTheTiers(t *testing.T) {
 		}
 	}
 }
+
+// The sandbox is built in an initialiser, in a new start of the program for each command. Go would run one that
+// needs any part of net only after nearly every library's.
+func TestTheSandboxNeedsNothingOfNet(t *testing.T) {
+	out, err := exec.Command("go", "list", "-deps", prefix+"machine/sandbox").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for path := range strings.FieldsSeq(string(out)) {
+		if top(path) == "net" {
+			t.Errorf("it imports %s", path)
+		}
+	}
+}

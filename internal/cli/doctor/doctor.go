@@ -44,7 +44,7 @@ func Of(check, well string, err error) Finding {
 
 // Sandbox builds one.
 func Sandbox(mode machine.SandboxMode) Finding {
-	state := sandbox.Probe(mode)
+	state := sandbox.Probe(sandbox.Mode(mode))
 	f := Finding{"sandbox", Well, state.String()}
 	if state.Kind == "" {
 		f.Grade = Failed

@@ -35,7 +35,7 @@ func (f folder) status(last int) error {
 	}
 	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(w, "machine\t%s, of %s\nlink\t%s\nsandbox\t%s\n", id.Name, id.URL, f.describeLink(),
-		sandbox.Probe(policy.Sandbox))
+		sandbox.Probe(sandbox.Mode(policy.Sandbox)))
 	fmt.Fprintf(w, "write\t%s\nread\t%s\nnetwork\t%s\npeople\t%s\nask first\t%v\n",
 		list(policy.Write, "only the task's folder"), list(policy.Read, "nothing more"), list(network, "none"),
 		list(policy.People, "whoever the server admits"), policy.Ask)

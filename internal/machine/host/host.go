@@ -89,7 +89,7 @@ func Open(opts Options) (*Host, error) {
 	h.policyRules = sync.OnceValue(h.resolvePolicy)
 	h.lent = sync.OnceValue(h.lentFromHome)
 	h.sandbox = sync.OnceValue(func() sandbox.State {
-		state := sandbox.Probe(opts.Policy.Sandbox)
+		state := sandbox.Probe(sandbox.Mode(opts.Policy.Sandbox))
 		if state.Note != "" {
 			opts.Log.Warn("jobs do not get the full sandbox", "sandbox", state.String())
 		}

@@ -30,7 +30,7 @@ func put(t *testing.T, path, content string) string {
 func inEachSandbox(t *testing.T, test func(t *testing.T, mode machine.SandboxMode)) {
 	for _, mode := range []machine.SandboxMode{machine.SandboxStrict, machine.SandboxLandlock} {
 		t.Run(string(mode), func(t *testing.T) {
-			if state := sandbox.Probe(mode); state.Kind == "" {
+			if state := sandbox.Probe(sandbox.Mode(mode)); state.Kind == "" {
 				testenv.Missing(t, fmt.Sprintf("the %s sandbox (%s)", mode, state.Note))
 			}
 			test(t, mode)

@@ -2,8 +2,8 @@
 // paths that its rules name, and of the network only the ports that lead to the broker. When a step
 // of the confinement fails, the command does not run.
 //
-// This package and supervisor import little, and never net: Go then initialises them before the heavy
-// packages, and a re-executed binary gets to work without paying for those.
+// This package imports little, and nothing of net: Go then initialises it before the packages that
+// do, and a re-executed binary gets to work without paying for those.
 package sandbox
 
 import (

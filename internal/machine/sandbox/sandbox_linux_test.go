@@ -22,10 +22,11 @@ func TestALesserSandboxIsNeverSilent(t *testing.T) {
 		{"", Landlock, 6, Landlock, "the weaker sandbox (forbidden)"},
 		{"", Landlock, 4, Landlock, "can signal"},
 		{machine.SandboxStrict, Landlock, 6, "", "allow user namespaces"},
+		{machine.SandboxLandlock, Namespaces, 6, "", "the policy asks for Landlock"},
 		{"", "", 0, "", "`sandbox: off`"},
 	} {
 		got := choose(
-			c.mode,
+			Mode(c.mode),
 			func(k Kind) error { return map[bool]error{false: errors.New("forbidden")}[k == c.works] },
 			c.abi,
 		)
@@ -70,5 +71,11 @@ func TestAToolchainNeverOpensTheHomeFolder(t *testing.T) {
 		if slices.Contains(got, home) || strings.ReplaceAll(strings.Join(got, " "), home, "") != want {
 			t.Errorf("%s: %v", bin, got)
 		}
+	}
+}
+
+func TestAPolicyCanSwitchTheSandboxOff(t *testing.T) {
+	if state := Probe(Mode(machine.SandboxOff)); !state.Off() {
+		t.Error(state)
 	}
 }

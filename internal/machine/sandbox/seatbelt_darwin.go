@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"superagent/internal/machine"
 	"superagent/internal/text"
 )
 
@@ -30,8 +29,8 @@ const seatbeltBase = `(version 1)
 `
 
 // Probe finds the sandbox that the mode gets here.
-func Probe(mode machine.SandboxMode) State {
-	if mode == machine.SandboxOff {
+func Probe(mode Mode) State {
+	if mode == modeOff {
 		return switchedOff
 	}
 	if !exists(sandboxExec) {

@@ -10,8 +10,6 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
-
-	"superagent/internal/machine"
 )
 
 // Go cannot run code between fork and exec, so the sandbox is built by a stage: this binary, run
@@ -139,8 +137,8 @@ func renounce(filter []unix.SockFilter) error {
 }
 
 // Probe finds the sandbox that the mode gets here, by building one with no command in it.
-func Probe(mode machine.SandboxMode) State {
-	if mode == machine.SandboxOff {
+func Probe(mode Mode) State {
+	if mode == modeOff {
 		return switchedOff
 	}
 	return choose(mode, try, landlockABI())
@@ -162,15 +160,15 @@ func try(kind Kind) error {
 	return nil
 }
 
-func choose(mode machine.SandboxMode, try func(Kind) error, abi int) State {
+func choose(mode Mode, try func(Kind) error, abi int) State {
 	const remedy = "For the full sandbox, run Linux 5.12 or later and allow user namespaces (docs/sandbox.md says how)"
 	why := errors.New("the policy asks for Landlock")
-	if mode != machine.SandboxLandlock {
+	if mode != modeLandlock {
 		if why = try(Namespaces); why == nil {
 			return State{Kind: Namespaces}
 		}
 	}
-	if mode != machine.SandboxStrict {
+	if mode != modeStrict {
 		err := try(Landlock)
 		if err == nil {
 			gaps := "jobs cannot run servers, can reach any address on their proxy's port number, and can see other processes and change the modes of this user's files"

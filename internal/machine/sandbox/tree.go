@@ -23,6 +23,15 @@ const (
 	Seatbelt   Kind = "seatbelt"
 )
 
+// Mode is a policy's machine.SandboxMode. That package parses addresses, so it cannot be imported here.
+type Mode string
+
+const (
+	modeStrict   Mode = "strict"
+	modeLandlock Mode = "landlock"
+	modeOff      Mode = "off"
+)
+
 // State is the sandbox that a machine's jobs get.
 type State struct {
 	Kind Kind   `json:"kind"`           // empty when there is none to be had, and jobs are refused
