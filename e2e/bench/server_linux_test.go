@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -23,13 +22,6 @@ import (
 	"superagent/internal/model/modeltest"
 	"superagent/internal/testenv"
 )
-
-func percentiles(b *testing.B, all []time.Duration) {
-	slices.Sort(all)
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(all[len(all)/2].Seconds()*1000, "p50-ms")
-	b.ReportMetric(all[len(all)*99/100].Seconds()*1000, "p99-ms")
-}
 
 // proc reads a number from one of a process's status files.
 func proc(a *Agent, file, field string) float64 {
@@ -54,39 +46,39 @@ func cpu(a *Agent) time.Duration {
 }
 
 func BenchmarkTriggerToRouter(b *testing.B) {
-	heard := make(chan time.Time, 1)
-	a := Start(b, Options{Script: Script{Router: func(i Item) Calls {
-		heard <- i.Request.At
-		return Reply(i, "Answer to "+i.ID)
-	}}})
-	a.Model.Forget()
-	var took []time.Duration
-	for b.Loop() {
-		began := time.Now()
-		a.Ask("tom", fmt.Sprint("Hello ", len(took)))
-		took = append(took, (<-heard).Sub(began))
-		a.Settle()
-	}
-	percentiles(b, took)
+	ByTurns(b, Builds(func(programs string) Round {
+		heard := make(chan time.Time, 1)
+		a := Start(b, Options{Programs: programs, Script: Script{Router: func(i Item) Calls {
+			heard <- i.Request.At
+			return Reply(i, "Answer to "+i.ID)
+		}}})
+		a.Model.Forget()
+		return func(n int) time.Duration {
+			defer a.Settle()
+			began := time.Now()
+			a.Ask("tom", fmt.Sprint("Hello ", n))
+			return (<-heard).Sub(began)
+		}
+	}))
 }
 
 // BenchmarkTelegram measures from a message being there to poll until its answer has been sent.
 func BenchmarkTelegram(b *testing.B) {
-	tg := telegramtest.New(b)
-	Start(b, Options{Script: Script{Router: func(i Item) Calls { return Reply(i, "Answer to "+i.ID) }},
-		Env:    []string{"TELEGRAM_TOKEN=" + channeltest.Token},
-		Config: Team + "  - {name: tg, kind: telegram, trust: everyone, api_url: " + tg.URL + "}\n"})
-	var took []time.Duration
-	for b.Loop() {
-		began := time.Now()
-		tg.Say(channeltest.Post{Text: fmt.Sprint("Hello ", len(took))})
-		for len(tg.Sent()) == len(took) && time.Since(began) < time.Minute {
-			time.Sleep(100 * time.Microsecond)
+	ByTurns(b, Builds(func(programs string) Round {
+		tg := telegramtest.New(b)
+		Start(b, Options{Programs: programs, Script: Script{Router: func(i Item) Calls { return Reply(i, "Answer to "+i.ID) }},
+			Env:    []string{"TELEGRAM_TOKEN=" + channeltest.Token},
+			Config: Team + "  - {name: tg, kind: telegram, trust: everyone, api_url: " + tg.URL + "}\n"})
+		return func(n int) time.Duration {
+			defer time.Sleep(time.Second) // Telegram takes one message a second in a chat
+			began := time.Now()
+			tg.Say(channeltest.Post{Text: fmt.Sprint("Hello ", n)})
+			for len(tg.Sent()) == n && time.Since(began) < time.Minute {
+				time.Sleep(100 * time.Microsecond)
+			}
+			return time.Since(began)
 		}
-		took = append(took, time.Since(began))
-		time.Sleep(time.Second) // Telegram takes one message a second in a chat
-	}
-	percentiles(b, took)
+	}))
 }
 
 // flood posts messages from 256 senders, each waiting for its acknowledgement.
@@ -133,23 +125,26 @@ func BenchmarkIntake(b *testing.B) {
 }
 
 func BenchmarkReady(b *testing.B) {
-	a := Start(b, Options{})
-	a.Stop()
-	var took []time.Duration
-	for b.Loop() {
-		server, began := a.Command("serve", "--listen", strings.TrimPrefix(a.URL, "http://")), time.Now()
-		a.Must(server.Start())
-		for {
-			if resp, err := http.Get(a.URL + "/healthz"); err == nil && resp.Body.Close() == nil && resp.StatusCode == http.StatusOK {
-				break
-			}
-			time.Sleep(500 * time.Microsecond)
+	ByTurns(b, Builds(func(programs string) Round {
+		a := Start(b, Options{Programs: programs})
+		a.Stop()
+		return func(int) time.Duration { return timeStart(a) }
+	}))
+}
+
+func timeStart(a *Agent) time.Duration {
+	server, began := a.Command("serve", "--listen", strings.TrimPrefix(a.URL, "http://")), time.Now()
+	a.Must(server.Start())
+	for {
+		if resp, err := http.Get(a.URL + "/healthz"); err == nil && resp.Body.Close() == nil && resp.StatusCode == http.StatusOK {
+			break
 		}
-		took = append(took, time.Since(began))
-		a.Must(server.Process.Kill())
-		_ = server.Wait()
+		time.Sleep(500 * time.Microsecond)
 	}
-	percentiles(b, took)
+	took := time.Since(began)
+	a.Must(server.Process.Kill())
+	_ = server.Wait()
+	return took
 }
 
 // BenchmarkIdle measures after one greeting. Most of what is resident is the program's own file, and
@@ -187,9 +182,9 @@ func idle(b *testing.B, a *Agent) {
 }
 
 // stalled is an agent whose n Workers all wait on a model that never answers.
-func stalled(b *testing.B, n int) (*Agent, *atomic.Int64) {
+func stalled(b *testing.B, programs string, n int) (*Agent, *atomic.Int64) {
 	calls := &atomic.Int64{}
-	a := Start(b, Options{Config: Team + fmt.Sprintf("workers: {max: %d}\n", n), Script: Script{Router: Dispatch, Whole: func(r modeltest.Request) *modeltest.Reply {
+	a := Start(b, Options{Programs: programs, Config: Team + fmt.Sprintf("workers: {max: %d}\n", n), Script: Script{Router: Dispatch, Whole: func(r modeltest.Request) *modeltest.Reply {
 		if r.Model == "worker" {
 			calls.Add(1)
 			<-b.Context().Done()
@@ -206,22 +201,22 @@ func stalled(b *testing.B, n int) (*Agent, *atomic.Int64) {
 
 // BenchmarkResume times a restart after a kill, until 32 Workers are all back at their model.
 func BenchmarkResume(b *testing.B) {
-	a, calls := stalled(b, 32)
-	var took []time.Duration
-	for b.Loop() {
-		a.Kill()
-		began, before := time.Now(), calls.Load()
-		a.Restart()
-		testenv.Until(b, "every Worker to call again", func() bool { return calls.Load() >= before+32 })
-		took = append(took, time.Since(began))
-	}
-	percentiles(b, took)
+	ByTurns(b, Builds(func(programs string) Round {
+		a, calls := stalled(b, programs, 32)
+		return func(int) time.Duration {
+			a.Kill()
+			began, before := time.Now(), calls.Load()
+			a.Restart()
+			testenv.Until(b, "every Worker to call again", func() bool { return calls.Load() >= before+32 })
+			return time.Since(began)
+		}
+	}))
 }
 
 func BenchmarkWaitingWorkers(b *testing.B) {
 	for _, n := range []int{100, 1000} {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
-			a, _ := stalled(b, n)
+			a, _ := stalled(b, "", n)
 			idle(b, a)
 		})
 	}

@@ -50,6 +50,8 @@ type Options struct {
 	Database string
 	// Stopped leaves the first start to Restart.
 	Stopped bool
+	// Programs is the folder of another build to run. Empty means this checkout's.
+	Programs string
 }
 
 // Agent is a running server.
@@ -108,9 +110,17 @@ func (a *Agent) Configure(config string) {
 	a.Must(os.WriteFile(filepath.Join(a.Data, "config.yaml"), []byte(config), 0o600))
 }
 
+// Program is the path of superagent or agentd, of the build that this agent runs.
+func (a *Agent) Program(name string) string {
+	if a.opts.Programs != "" {
+		return filepath.Join(a.opts.Programs, name)
+	}
+	return Binary(a.t, name)
+}
+
 // Command is the program with this agent's data folder and token, and no model key of the caller's.
 func (a *Agent) Command(args ...string) *exec.Cmd {
-	cmd := exec.Command(Binary(a.t, "superagent"), args...)
+	cmd := exec.Command(a.Program("superagent"), args...)
 	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME"), "SUPERAGENT_DATA=" + a.Data, "SUPERAGENT_TOKEN=" + Token}, a.opts.Env...)
 	return cmd
 }

@@ -46,26 +46,29 @@ func BenchmarkGigabyteThroughTheServer(b *testing.B) {
 func BenchmarkCommandThroughTheServer(b *testing.B) {
 	for _, machine := range []string{"host", "laptop"} {
 		b.Run(machine, func(b *testing.B) {
-			a := Start(b, Options{Script: Script{Router: Dispatch, Worker: func(i Item) Calls {
-				if i.Kind == "TASK" {
-					return Call("start", Args{"machine": machine, "command": "true"})
-				}
-				return Done(i.ID + " ran.")
-			}}})
-			lend(b, a)
-			var added []time.Duration
-			for b.Loop() {
-				began := time.Now()
-				a.Must(exec.Command("bash", "-c", "true").Run())
-				bare, id := time.Since(began), fmt.Sprint("J", len(added)+1)
-				a.Ask("priya", "run it as "+id)
-				a.Await(id + " ran.")
-				j := Get[core.Job](a, "/v1/objects/"+id)
-				added = append(added, j.Ended.Sub(j.Created)-bare)
-			}
-			slices.Sort(added)
-			b.ReportMetric(added[len(added)/2].Seconds()*1000, "ms-added")
+			ByTurns(b, Builds(func(programs string) Round { return commandOn(b, programs, machine) }))
 		})
+	}
+}
+
+func commandOn(b *testing.B, programs, machine string) Round {
+	a := Start(b, Options{Programs: programs, Script: Script{Router: Dispatch, Worker: func(i Item) Calls {
+		if i.Kind == "TASK" {
+			return Call("start", Args{"machine": machine, "command": "true"})
+		}
+		return Done(i.ID + " ran.")
+	}}})
+	a.Model.Forget()
+	lend(b, a)
+	return func(n int) time.Duration {
+		began := time.Now()
+		a.Must(exec.Command("bash", "-c", "true").Run())
+		bare, id := time.Since(began), fmt.Sprint("J", n+1)
+		a.Ask("priya", "run it as "+id)
+		a.Await(id + " ran.")
+		a.Settle()
+		j := Get[core.Job](a, "/v1/objects/"+id)
+		return j.Ended.Sub(j.Created) - bare
 	}
 }
 

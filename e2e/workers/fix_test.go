@@ -80,7 +80,7 @@ func TestFromBugReportToGreenPullRequestAcrossACutLinkAndAKill(t *testing.T) {
 	if sent := a.Sent(""); len(sent)-len(a.Sent("which is offline")) != 2 || sent[len(sent)-1].Thread != "bug" || text.Words(sent[len(sent)-1].Text) > 100 {
 		t.Errorf("want the link and one short result in the report's thread: %+v", sent)
 	}
-	status, _ := l.agentd(t, "status").CombinedOutput()
+	status, _ := l.agentd("status").CombinedOutput()
 	contains(t, string(status), "W1", "sh test.sh")
 }
 

@@ -124,9 +124,10 @@ func commitID(text string) string { return Find(`commit ([0-9a-f]{12}) `, text) 
 
 // laptop is a real agentd, whose link passes through a cable that can be pulled.
 type laptop struct {
-	data string
-	pid  int
-	kill func()
+	program string
+	data    string
+	pid     int
+	kill    func()
 
 	mu     sync.Mutex
 	pulled bool
@@ -134,12 +135,12 @@ type laptop struct {
 }
 
 func lend(t testing.TB, a *Agent) *laptop {
-	l := &laptop{data: filepath.Join(t.TempDir(), "agentd")}
+	l := &laptop{program: a.Program("agentd"), data: filepath.Join(t.TempDir(), "agentd")}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	a.Must(err)
 	go l.carry(listener, strings.TrimPrefix(a.URL, "http://"))
 	code := Post[api.Code](a, "/v1/machines", api.Invitation{Name: "laptop", Description: "has the emulator", Labels: []string{"android"}}).Code
-	if out, err := l.agentd(t, "join", "http://"+listener.Addr().String(), code).CombinedOutput(); err != nil {
+	if out, err := l.agentd("join", "http://"+listener.Addr().String(), code).CombinedOutput(); err != nil {
 		t.Fatalf("agentd join: %v\n%s", err, out)
 	}
 	l.kill = func() {}
@@ -155,7 +156,7 @@ func lend(t testing.TB, a *Agent) *laptop {
 // restart kills agentd, if it runs, and starts it again.
 func (l *laptop) restart(t testing.TB) {
 	l.kill()
-	run := l.agentd(t, "run")
+	run := l.agentd("run")
 	if err := run.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -172,8 +173,8 @@ func online(a *Agent, name string) bool {
 	return false
 }
 
-func (l *laptop) agentd(t testing.TB, args ...string) *exec.Cmd {
-	return exec.Command(Binary(t, "agentd"), append(args, "--data", l.data)...)
+func (l *laptop) agentd(args ...string) *exec.Cmd {
+	return exec.Command(l.program, append(args, "--data", l.data)...)
 }
 
 func (l *laptop) carry(listener net.Listener, server string) {

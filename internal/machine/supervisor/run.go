@@ -17,7 +17,7 @@ import (
 )
 
 // run starts the command and stays until it has ended and its output is saved.
-func (r Record) run(spec Spec, claimed <-chan error, doors *doorman, bell <-chan struct{}) machine.Exit {
+func (r Record) run(spec Spec, doors *doorman, bell <-chan struct{}) machine.Exit {
 	j := &running{Record: r, spec: spec, moreInput: make(chan struct{}, 1), trouble: make(chan string, 6)}
 	if spec.Attached {
 		private, err := j.attach()
@@ -37,7 +37,7 @@ func (r Record) run(spec Spec, claimed <-chan error, doors *doorman, bell <-chan
 		j.disk = newDiskMeter(j.metered(), spec.Limits.Disk)
 		plan.MaxAllocation = j.disk.mostAtOnce()
 		kills = sandbox.OutOfMemoryKills()
-		return <-claimed
+		return syncFolder(string(r)) // with its claim on disk, not even a power cut lets the command run again
 	}
 	defer j.releaseCache()
 	began := time.Now()

@@ -81,9 +81,8 @@ func (r Record) supervise() error {
 		return nil
 	}
 	spec, err := r.Spec()
-	var claimed <-chan error
 	if err == nil {
-		claimed, err = r.claim()
+		err = r.claim()
 	}
 	if err != nil {
 		return r.put(exitFile, neverRan(err))
@@ -99,7 +98,7 @@ func (r Record) supervise() error {
 	}
 	doors := &doorman{spec: spec}
 	defer doors.linger()
-	if err := r.put(exitFile, r.run(spec, claimed, doors, bell)); err != nil {
+	if err := r.put(exitFile, r.run(spec, doors, bell)); err != nil {
 		return err
 	}
 	// The lock goes sooner than the end of the process would take it, and nobody waits for the deleting.
@@ -127,13 +126,7 @@ func (r Record) listen() (<-chan struct{}, error) {
 	return bell, nil
 }
 
-// claim makes sure that not even a power cut lets the command run again. The channel says when the claim is on disk.
-// The command must wait for that, but its sandbox need not.
-func (r Record) claim() (<-chan error, error) {
-	if err := os.WriteFile(r.path(claimFile), fmt.Append(nil, os.Getpid()), 0o600); err != nil {
-		return nil, err
-	}
-	synced := make(chan error, 1)
-	go func() { synced <- syncFolder(string(r)) }()
-	return synced, nil
+// claim takes the job's key. run puts that on disk before the command starts.
+func (r Record) claim() error {
+	return os.WriteFile(r.path(claimFile), fmt.Append(nil, os.Getpid()), 0o600)
 }
