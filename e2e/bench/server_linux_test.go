@@ -139,6 +139,9 @@ func timeStart(a *Agent) time.Duration {
 		if resp, err := http.Get(a.URL + "/healthz"); err == nil && resp.Body.Close() == nil && resp.StatusCode == http.StatusOK {
 			break
 		}
+		if time.Since(began) > time.Minute {
+			a.Must(errors.Join(errors.New("the server did not start"), server.Process.Kill()))
+		}
 		time.Sleep(500 * time.Microsecond)
 	}
 	took := time.Since(began)

@@ -15,8 +15,9 @@ import (
 // entries are the column value of json_each(?).
 func (c *conn) spell(query string) string {
 	if c.db.node == nil {
-		// SQLite plans a statement anew for each value bound to a bare LIMIT.
-		return strings.ReplaceAll(query, "LIMIT ?", "LIMIT ? + 0")
+		// SQLite plans many a statement anew for each value that is bound to a bare ?, which takes ten times as long as
+		// running it. The plus changes no value. So a query that needs a partial index must spell out its condition.
+		return strings.ReplaceAll(query, "?", "+?")
 	}
 	return numbered(strings.ReplaceAll(query, "json_each(?)", "json_array_elements_text(?)"))
 }

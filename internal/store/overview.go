@@ -70,7 +70,7 @@ func (snap *Snapshot) SpaceUsage(space, day string) []UsageSum {
 	return rows(snap, func(u *UsageSum) []any {
 		return []any{&u.Day, &u.Role, &u.Task, &u.Calls, &u.Input, &u.CacheRead, &u.CacheWrite, &u.Output, &u.Cost, &u.Replay}
 	}, usageSums+`, replay
-		FROM usage WHERE day >= ? AND space = ? GROUP BY day, role, task, replay ORDER BY day, role, task`, day, space)
+		FROM usage WHERE day >= ? AND space = ? GROUP BY day, role, task, replay ORDER BY day, role, task, replay`, day, space)
 }
 
 // Tokens counts all that the calls read and wrote.

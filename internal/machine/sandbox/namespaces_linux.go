@@ -207,7 +207,10 @@ func enterEmptyRoot() error {
 	}
 	top, _ := os.ReadDir("/")
 	for _, e := range top { // such as /bin, which leads to /usr/bin
-		if target, err := os.Readlink("/" + e.Name()); err == nil && e.Name() != "tmp" {
+		if e.Type() != os.ModeSymlink || e.Name() == "tmp" {
+			continue
+		}
+		if target, err := os.Readlink("/" + e.Name()); err == nil {
 			links[e.Name()] = target
 		}
 	}
