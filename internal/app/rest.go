@@ -20,7 +20,8 @@ const startIsOver = 200 * time.Millisecond
 // restWhenQuiet gives memory back to the system each time the server goes quiet. The collector runs only when
 // memory is asked for, so it would hold what a burst of work has left for minutes.
 func restWhenQuiet(ctx context.Context, db *store.DB) {
-	// A server that is busy from its start may not be quiet for hours. And the first work runs more code that runs only once.
+	// A busy server may not be quiet for hours, so the start's pages go at once. Its first work then touches more code
+	// that runs only once.
 	if retry.Sleep(ctx, startIsOver) == nil {
 		resident.ReleaseStartupPages()
 	}

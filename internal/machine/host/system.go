@@ -1,6 +1,8 @@
 package host
 
 import (
+	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -20,12 +22,20 @@ type systemFolder struct {
 	rules  sandbox.Rules
 }
 
-// closed returns the rules that hide those files.
+// closed returns the rules that hide those files. One that has been hidden stays so, since under Landlock a job can
+// change its mode.
 func (f *systemFolder) closed() sandbox.Rules {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if time.Since(f.walked) >= walkAgainAfter {
-		f.walked, f.rules = time.Now(), sandbox.Closed(f.path)
+	if time.Since(f.walked) < walkAgainAfter {
+		return f.rules
 	}
-	return f.rules
+	found := sandbox.Closed(f.path)
+	for _, rule := range f.rules {
+		if _, err := os.Lstat(rule.Path); err == nil && !slices.Contains(found, rule) {
+			found = append(found, rule)
+		}
+	}
+	f.walked, f.rules = time.Now(), found
+	return found
 }

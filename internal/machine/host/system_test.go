@@ -38,5 +38,13 @@ func TestAKeyThatComesToASystemFolderLaterIsHiddenToo(t *testing.T) {
 		if got := folder.closed(); !slices.Equal(got, want) {
 			t.Errorf("later: got %v, want %v", got, want)
 		}
+		want = sandbox.Rules{put("shadow", 0o644)}
+		if err := os.Remove(filepath.Join(dir, "wireguard.key")); err != nil {
+			t.Fatal(err)
+		}
+		time.Sleep(walkAgainAfter)
+		if got := folder.closed(); !slices.Equal(got, want) {
+			t.Errorf("once one has been opened and the other deleted: got %v, want %v", got, want)
+		}
 	})
 }

@@ -42,7 +42,7 @@ func systemPaths(goos string) []string {
 }
 
 // System returns the rules that let a job read the operating system's programs and settings. It
-// leaves out /run, /var and the home folders, with their sockets and their data. Add Closed("/etc") to them.
+// leaves out /run, /var and the home folders, with their sockets and their data. A job needs Closed("/etc") too.
 func System() Rules {
 	var rules Rules
 	for _, path := range systemPaths(runtime.GOOS) {
