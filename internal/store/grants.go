@@ -3,6 +3,7 @@ package store
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"slices"
 
 	"superagent/internal/core"
 )
@@ -24,7 +25,9 @@ func (snap *Snapshot) Grant(id core.GrantID) (core.Grant, bool) { return grants.
 
 // TaskGrants lists those of a task's family.
 func (snap *Snapshot) TaskGrants(root core.TaskID) []core.Grant {
-	return grants.all(snap, `WHERE task = ? AND schedule = 0 AND revoked = 0 ORDER BY id`, root)
+	return slices.Clone(remembered(snap, grants.name, root, func() []core.Grant {
+		return grants.all(snap, `WHERE task = ? AND schedule = 0 AND revoked = 0 ORDER BY id`, root)
+	}))
 }
 
 // StandingGrants lists those that outlast a task, in all spaces.

@@ -1,6 +1,10 @@
 package store
 
-import "superagent/internal/core"
+import (
+	"slices"
+
+	"superagent/internal/core"
+)
 
 var inbox = newTable("inbox",
 	`id session kind ref trigger_id files origins quiet person failed owed reminded state turn created head body`,
@@ -44,7 +48,13 @@ func (tx *Tx) TrimSeen(session core.SessionID, keep int) {
 
 // TurnItems lists what a session has read in the turn under way.
 func (snap *Snapshot) TurnItems(session core.SessionID) []core.Item {
-	return inbox.all(snap, `WHERE session = ? AND state = 1 ORDER BY id`, session)
+	items := slices.Clone(remembered(snap, inbox.name, session, func() []core.Item {
+		return inbox.all(snap, `WHERE session = ? AND state = 1 ORDER BY id`, session)
+	}))
+	for i := range items {
+		items[i].Files = slices.Clone(items[i].Files)
+	}
+	return items
 }
 
 // JobItem finds the unread news that a job has ended.

@@ -43,13 +43,20 @@ func (t *table[T]) recall(snap *Snapshot, key any) (T, bool) {
 	return rememberedRow(snap, t.name, key, func() (T, bool) { return t.get(snap, key) })
 }
 
+// held gives a row only if recall has it already.
+func (t *table[T]) held(snap *Snapshot, key any) (T, bool) {
+	f, _ := snap.conn.memo[t.name][key].(found[T])
+	return f.row, f.ok && snap.err == nil
+}
+
+type found[T any] struct {
+	row T
+	ok  bool
+}
+
 // rememberedRow is remembered for a row that may not be there.
 func rememberedRow[T any](snap *Snapshot, table string, key any, read func() (T, bool)) (T, bool) {
-	type found struct {
-		row T
-		ok  bool
-	}
-	f := remembered(snap, table, key, func() (f found) {
+	f := remembered(snap, table, key, func() (f found[T]) {
 		f.row, f.ok = read()
 		return f
 	})

@@ -45,6 +45,13 @@ func (snap *Snapshot) LabelOf(ref core.Ref) (l core.Label, ok bool) {
 	if i < 0 || letter == core.EpochLetter {
 		return l, false
 	}
+	// What has just been shown is still in the memo.
+	if note, ok := notes.held(snap, core.NoteID(n)); ok && letter == core.NoteLetter {
+		return note.Label, true
+	}
+	if trigger, ok := triggers.held(snap, core.TriggerID(n)); ok && letter == core.TriggerLetter {
+		return trigger.Label, true
+	}
 	query := `SELECT space, audience, origins FROM ` + Kinds[i].table + ` WHERE id = ?`
 	ok = snap.one(query, []any{n}, &l.Space, &l.Audience, stated{&l.Origins})
 	return l, ok

@@ -29,7 +29,9 @@ var pausedBy = StateKey{"agent", "paused"}
 
 // State reads a value. None gives "".
 func (snap *Snapshot) State(k StateKey) string {
-	return value[string](snap, `SELECT value FROM state WHERE owner = ? AND key = ?`, k.owner, k.key)
+	return remembered(snap, "state", k, func() string {
+		return value[string](snap, `SELECT value FROM state WHERE owner = ? AND key = ?`, k.owner, k.key)
+	})
 }
 
 // SetState writes a value, and "" deletes it.

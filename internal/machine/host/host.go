@@ -167,14 +167,15 @@ func (h *Host) Wait(ctx context.Context, key string) (machine.Exit, error) {
 // conclude reports a job's end, with what the sandbox may have had to do with it.
 func (h *Host) conclude(r supervisor.Record) machine.Exit {
 	exit := h.report(r)
-	spec, err := r.Spec()
-	if err != nil {
+	go func() { // nobody need wait for this
+		if spec, err := r.Spec(); err == nil && spec.Cache.Shared != "" {
+			h.boundSoon(spec.Command.Warm)
+		}
+	}()
+	if exit.Code <= 0 || exit.Reason != "" {
 		return exit
 	}
-	if spec.Cache.Shared != "" {
-		h.boundSoon(spec.Command.Warm)
-	}
-	if exit.Code > 0 && exit.Reason == "" {
+	if spec, err := r.Spec(); err == nil {
 		const searched = 8 << 10
 		last, _ := r.Output(max(exit.Size-searched, 0), searched) // with no output there is no hint
 		if spec.Cache.Shared != "" {

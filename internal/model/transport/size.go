@@ -45,7 +45,7 @@ func fewestTokens(req model.Request) (tokens int64) {
 	count := func(text string) {
 		words, ideographs, inWord := 0, 0, false
 		for _, r := range text {
-			ideograph := unicode.Is(unicode.Han, r)
+			ideograph := r > unicode.MaxLatin1 && unicode.Is(unicode.Han, r)
 			letter := !ideograph && (unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r))
 			if ideograph {
 				ideographs++
