@@ -38,7 +38,7 @@ func (db *DB) connect(ctx context.Context, reader bool) (*conn, error) {
 		c.ctx = c.db.node.open
 		setup = []string{"SET enable_seqscan = off", "SET jit = off"}
 	} else if reader {
-		// The cache is in KB, and the driver's allocator takes twice that. Searches are no faster with more.
+		// The cache is in KB, and the driver's allocator takes twice that. More would speed a search up by a twentieth.
 		setup = []string{"PRAGMA query_only = ON", "PRAGMA cache_size = -400"}
 	}
 	for _, query := range setup {

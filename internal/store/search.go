@@ -156,18 +156,18 @@ func (tx *Tx) TakePosting(k PostingKey) string {
 	return returning[string](tx, `DELETE FROM postings`+wherePosting+` RETURNING list`, k.args()...)
 }
 
-// Postings lists a shelf's lists for the terms from first to last. It steps over the segments that
-// are empty, of which a restore can leave many.
+// Postings lists a shelf's lists for the terms from first to last.
 func (snap *Snapshot) Postings(s Shelf, first, last string) []Posting {
-	return rows(
-		snap,
-		func(p *Posting) []any { return []any{&p.Letter, &p.Segment, &p.Term, &p.Space, &p.Audience, &p.List} },
-		`WITH RECURSIVE segments (n) AS (SELECT CAST(0 AS BIGINT) UNION ALL
-			SELECT (SELECT min(segment) FROM postings WHERE letter = ? AND segment > n) FROM segments WHERE n < ?)
+	const leastInASegment = 4096 // a quarter of what fits
+	next, args := `n + 1`, []any{s.LastSegment, s.Letter, first, last}
+	// A restore can leave many segments empty. Stepping over them takes a second look at the table for each other one.
+	if s.LastSegment > s.Documents/leastInASegment {
+		next, args = `(SELECT min(segment) FROM postings WHERE letter = ? AND segment > n)`, append([]any{s.Letter}, args...)
+	}
+	return rows(snap, func(p *Posting) []any { return []any{&p.Letter, &p.Segment, &p.Term, &p.Space, &p.Audience, &p.List} },
+		`WITH RECURSIVE segments (n) AS (SELECT CAST(0 AS BIGINT) UNION ALL SELECT `+next+` FROM segments WHERE n < ?)
 		SELECT letter, segment, term, space, audience, list FROM segments CROSS JOIN postings
-		WHERE letter = ? AND segment = n AND term BETWEEN ? AND ?`,
-		s.Letter, s.LastSegment, s.Letter, first, last,
-	)
+		WHERE letter = ? AND segment = n AND term BETWEEN ? AND ?`, args...)
 }
 
 // Unembedded lists the newest documents that have no vector.

@@ -152,3 +152,18 @@ func TestShrinkingKeepsTheDataAndIsNoChange(t *testing.T) {
 		}
 	})
 }
+
+func TestPostingsAreFoundInFullAndInScatteredSegments(t *testing.T) {
+	Each(t, func(t *testing.T, db *store.DB) {
+		Write(t, db, func(tx *store.Tx) {
+			for _, segment := range []int64{0, 2, 900} {
+				tx.AppendPosting(store.PostingKey{Letter: "T", Segment: segment, Term: "oak", Space: Team.Space, Audience: Team.Audience}, "list")
+			}
+			for _, documents := range []int64{3, 1 << 24} {
+				if found := tx.Postings(store.Shelf{Letter: "T", LastSegment: 900, Documents: documents}, "oak", "oak"); len(found) != 3 {
+					t.Errorf("among %d documents it found %v", documents, found)
+				}
+			}
+		})
+	})
+}
