@@ -135,6 +135,9 @@ func (b Bench) open(
 	s, err = open(ctx, *models, d.options(requests, b.Speed, func(a *app.App) {
 		get := a.Loop.Models
 		a.Loop.Models = func(role core.SessionRole) model.Model {
+			if role == core.TriageRole { // which is no session
+				return get(role)
+			}
 			return timed{
 				get(role),
 				func(answer model.Answer, took time.Duration) { mu.Lock(); defer mu.Unlock(); tell(answer, took) },

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"superagent/internal/core"
 	"superagent/internal/intake/triage"
 	"superagent/internal/model"
 	"superagent/internal/model/scripted"
@@ -124,5 +126,18 @@ func TestAModelThatCannotBeUsedIsAnErrorAndNoScore(t *testing.T) {
 	models.Router.KeyEnv, models.Triage.KeyEnv = "UNSET_KEY", "UNSET_KEY"
 	if _, err := Evaluate(t.Context(), models); err == nil || !strings.Contains(err.Error(), "UNSET_KEY") {
 		t.Error(err)
+	}
+}
+
+func TestTriageIsNotTimedAsTheRouter(t *testing.T) {
+	s, err := (Bench{Speed: 300}).open(t.Context(), Ours, 0, nil, func(model.Answer, time.Duration) {})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.close()
+	for role, want := range map[core.SessionRole]bool{core.RouterRole: true, core.TriageRole: false} {
+		if _, got := s.Loop.Models(role).(timed); got != want {
+			t.Errorf("%s is timed: %t", role, got)
+		}
 	}
 }
