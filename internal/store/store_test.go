@@ -137,7 +137,9 @@ func TestNoTransactionIsOpenWhileTheBucketIsAsked(t *testing.T) {
 func TestShrinkingKeepsTheDataAndIsNoChange(t *testing.T) {
 	Each(t, func(t *testing.T, db *store.DB) {
 		Write(t, db, func(tx *store.Tx) { tx.AddNote(note("kept")) })
-		Read(t, db, func(*store.Snapshot) bool { return true })
+		if err := db.Probe(t.Context()); err != nil { // a write returns before its change is signalled
+			t.Fatal(err)
+		}
 		changed := db.Changed()
 		if err := db.Shrink(t.Context()); err != nil {
 			t.Fatal(err)
