@@ -150,9 +150,10 @@ func (v *View) Context(b *strings.Builder, t core.Trigger) {
 		Section(b, "MAY CONTINUE, likeliest first", v.continues(t))
 	}
 	Section(b, "NEAR IN SPACE", v.lines(v.near(t, v.Snap.PlaceTriggers(t, nearLines), nearInSpace), &left))
-	recent := v.Snap.TriggersBetween(t.Time.Add(-nearInTime), t.Time, 4*nearLines)
-	recent = slices.DeleteFunc(recent,
-		func(o core.Trigger) bool { return v.Exposed || o.Channel == t.Channel && o.Place == t.Place })
+	var recent []core.Trigger
+	if !v.Exposed {
+		recent = v.Snap.TriggersElsewhere(t, t.Time.Add(-nearInTime), 4*nearLines)
+	}
 	Section(b, "NEAR IN TIME", append(v.lines(v.near(t, recent, nearInTime), &left), v.calendar(t)...))
 }
 

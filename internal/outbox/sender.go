@@ -155,11 +155,9 @@ func (s *Sender) sendPart(ctx context.Context, o core.Outgoing, h core.Thread, m
 // beginAttempt puts an attempt on disk before it is made, so that a crash leaves the part in doubt and not unsent.
 // It begins none for a message that has been edited, dismissed or forgotten since it was read.
 func (s *Sender) beginAttempt(ctx context.Context, read core.Outgoing) (began bool, err error) {
-	err = s.record(ctx, read.ID, func(_ *store.Tx, o *core.Outgoing) {
-		if began = o.State == core.Unsent && o.Text == read.Text; began {
-			o.InDoubt = true
-			o.Attempts++
-		}
+	err = s.DB.Write(ctx, func(tx *store.Tx) error {
+		began = tx.BeginAttempt(read)
+		return nil
 	})
 	return began, err
 }

@@ -70,7 +70,6 @@ func (db *DB) begin(ctx context.Context, at **conn, reader bool) (err error) {
 }
 
 func (c *conn) begin(reader bool) error {
-	clear(c.memo)
 	switch {
 	case c.db.node == nil && reader:
 		return c.run("BEGIN")

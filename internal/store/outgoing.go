@@ -23,6 +23,13 @@ func (tx *Tx) AddOutgoing(o *core.Outgoing) { outgoing.insert(tx, o) }
 // SaveOutgoing writes o back.
 func (tx *Tx) SaveOutgoing(o core.Outgoing) { outgoing.update(tx, o) }
 
+// BeginAttempt counts an attempt to send a message, and leaves it in doubt. It reports false, and changes nothing,
+// unless the message is still unsent and still has the text that o has.
+func (tx *Tx) BeginAttempt(o core.Outgoing) bool {
+	return tx.exec(`UPDATE outgoing SET in_doubt = TRUE, attempts = attempts + 1 WHERE id = ? AND state = ? AND text = ?`,
+		o.ID, core.Unsent, o.Text) == 1
+}
+
 // Outgoing finds an outgoing message.
 func (snap *Snapshot) Outgoing(id core.OutgoingID) (core.Outgoing, bool) {
 	return outgoing.get(snap, id)

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"modernc.org/sqlite"
+
 	"superagent/internal/store/wake"
 )
 
@@ -48,6 +50,8 @@ func (db *DB) openSQLite(ctx context.Context, path, journal, synchronous string)
 		"busy_timeout(5000)", "journal_mode(" + journal + ")", "synchronous(" + synchronous + ")", "secure_delete(ON)",
 		"temp_store(MEMORY)", "journal_size_limit(16777216)",
 	}}.Encode()}
+	// A commit need not wait for the file's time stamps, as in every Linux distribution's SQLite. macOS has no such call.
+	_, _ = sqlite.Fdatasync(true)
 	if db.pool, err = sql.Open("sqlite", dsn.String()); err != nil {
 		return err
 	}

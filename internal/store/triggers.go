@@ -89,9 +89,11 @@ func (snap *Snapshot) PlaceTriggers(t core.Trigger, limit int) []core.Trigger {
 		t.Channel, t.Place, at(t.Time), t.ID, limit)
 }
 
-// TriggersBetween lists the triggers of a stretch of time in any channel, newest first.
-func (snap *Snapshot) TriggersBetween(from, to time.Time, limit int) []core.Trigger {
-	return triggers.all(snap, `WHERE time BETWEEN ? AND ? ORDER BY time DESC, id DESC LIMIT ?`, at(from), at(to), limit)
+// TriggersElsewhere looks at the last triggers from a time up to t, at most so many, and lists those that are from
+// other places than t's, newest first.
+func (snap *Snapshot) TriggersElsewhere(t core.Trigger, since time.Time, last int) []core.Trigger {
+	return triggers.all(snap, `WHERE id IN (SELECT id FROM triggers WHERE time BETWEEN ? AND ? ORDER BY time DESC, id DESC LIMIT ?)
+		AND (channel <> ? OR place <> ?) ORDER BY +time DESC, id DESC`, at(since), at(t.Time), last, t.Channel, t.Place)
 }
 
 // Requests lists what a person last said to the agent, newest first.
