@@ -92,7 +92,10 @@ func (l *Loop) Step(ctx context.Context, gated core.Session) (time.Time, error) 
 		default:
 			l.commit(tx, c, p, answer, calls)
 		}
-		tx.Wake(wake.Session, int64(gated.ID))
+		// What arrived during the step has woken the session by itself, but may have had no room in it.
+		if s, _ := tx.Session(gated.ID); inbox.HasWork(tx.Snapshot, s) {
+			tx.Wake(wake.Session, int64(s.ID))
+		}
 	})
 }
 

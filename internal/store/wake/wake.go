@@ -198,6 +198,7 @@ func Run(ctx context.Context, handlers map[Kind]Handler, key Key) (at time.Time,
 		}
 	}()
 	if handle := handlers[key.Kind]; handle != nil {
+		growStack(0)
 		return handle(ctx, key.ID)
 	}
 	return time.Time{}, nil
@@ -209,4 +210,13 @@ func Earliest(a, b time.Time) time.Time {
 		return b
 	}
 	return a
+}
+
+// growStack has a new goroutine's stack grow at once, while there is next to nothing on it to copy. Every handler
+// reads the database, whose calls go deep, and growing step by step down there takes longer than a query.
+//
+//go:noinline
+func growStack(i int) byte {
+	var room [20 << 10]byte
+	return room[i]
 }
