@@ -42,6 +42,7 @@ type Peer struct {
 	Address string
 	Secret  string          // which its peers show it
 	Status  json.RawMessage // what only it knows, such as the machines linked to it
+	Silence time.Duration   // since its last beat, as of when Peers gave it
 }
 
 const clock = `CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT)`
@@ -99,26 +100,24 @@ func (db *DB) Sure() error {
 	return nil
 }
 
-// Peers lists the other nodes, and the IDs of those among them that have been silent past their lease.
-func (db *DB) Peers(ctx context.Context) (all []Peer, silent []string, err error) {
+// Peers lists the other nodes.
+func (db *DB) Peers(ctx context.Context) (all []Peer, err error) {
 	found, err := db.node.pulse.QueryContext(ctx,
 		`SELECT node, name, address, secret, status, `+clock+` - seen FROM nodes WHERE node <> $1 ORDER BY name`, db.node.ID)
 	if err != nil {
-		return nil, nil, db.node.sockets.doubt(ctx, err)
+		return nil, db.node.sockets.doubt(ctx, err)
 	}
 	defer found.Close()
 	for found.Next() {
 		var p Peer
 		var quiet int64
 		if err := found.Scan(&p.ID, &p.Name, &p.Address, &p.Secret, (*[]byte)(&p.Status), &quiet); err != nil {
-			return nil, nil, failure(err)
+			return nil, failure(err)
 		}
+		p.Silence = time.Duration(quiet) * time.Millisecond
 		all = append(all, p)
-		if quiet > Lease.Milliseconds() {
-			silent = append(silent, p.ID)
-		}
 	}
-	return all, silent, failure(found.Err())
+	return all, failure(found.Err())
 }
 
 // Expel takes over the work of a silent node.

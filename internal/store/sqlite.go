@@ -29,21 +29,40 @@ func Open(ctx context.Context, dir string, waker wake.Waker, bucket Bucket) (*DB
 	})
 }
 
+// OpenState is Open for a database that holds nothing but State, as the Watchdog's does. It makes that one table, since
+// SQLite keeps every table's definition in memory, and leaves alone any others that the file has.
+func OpenState(ctx context.Context, dir string) (*DB, error) {
+	return open(1, nil, func(db *DB) (err error) {
+		if db.lock, err = LockFolder(ctx, dir); err != nil {
+			return err
+		}
+		if db.pool, err = connectSQLite(filepath.Join(dir, FileName), "WAL", "FULL"); err != nil {
+			return err
+		}
+		_, err = db.pool.ExecContext(ctx, `CREATE TABLE IF NOT EXISTS state (
+			owner TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (owner, key))`)
+		if err != nil {
+			return fmt.Errorf("opening %s: %w", filepath.Join(dir, FileName), err)
+		}
+		return nil
+	})
+}
+
 // OpenFile opens or creates a SQLite file that no server uses, such as a backup's, and brings it to this
 // version's format. It takes no lock, and its wake-ups go nowhere.
 func OpenFile(ctx context.Context, path string) (*DB, error) {
 	return open(2, nil, func(db *DB) error { return db.openSQLite(ctx, path, "WAL", "FULL") })
 }
 
-func (db *DB) openSQLite(ctx context.Context, path, journal, synchronous string) error {
+func connectSQLite(path, journal, synchronous string) (*sql.DB, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	// SQLite would let everyone read a new file, and the folder may have been made that way too.
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	_ = file.Close() // nothing was written
 	dsn := url.URL{Scheme: "file", Path: path, RawQuery: url.Values{"_pragma": {
@@ -52,7 +71,11 @@ func (db *DB) openSQLite(ctx context.Context, path, journal, synchronous string)
 	}}.Encode()}
 	// A commit need not wait for the file's time stamps, as in every Linux distribution's SQLite. macOS has no such call.
 	_, _ = sqlite.Fdatasync(true)
-	if db.pool, err = sql.Open("sqlite", dsn.String()); err != nil {
+	return sql.Open("sqlite", dsn.String())
+}
+
+func (db *DB) openSQLite(ctx context.Context, path, journal, synchronous string) (err error) {
+	if db.pool, err = connectSQLite(path, journal, synchronous); err != nil {
 		return err
 	}
 	if err := migrate(ctx, db.pool, sqliteSchema); err != nil {

@@ -155,6 +155,31 @@ func TestShrinkingKeepsTheDataAndIsNoChange(t *testing.T) {
 	})
 }
 
+func TestADatabaseOfStateOpensNewAndAsAWholeOne(t *testing.T) {
+	ctx, key := t.Context(), store.WatchdogState("patrol")
+	for name, first := range map[string]func(dir string) (*store.DB, error){
+		"new":   func(dir string) (*store.DB, error) { return store.OpenState(ctx, dir) },
+		"whole": func(dir string) (*store.DB, error) { return store.Open(ctx, dir, nil, nil) },
+	} {
+		dir := t.TempDir()
+		db, err := first(dir)
+		if err != nil {
+			t.Fatal(err)
+		}
+		Write(t, db, func(tx *store.Tx) { tx.SetState(key, "kept") })
+		if err := db.Close(); err != nil {
+			t.Fatal(err)
+		}
+		if db, err = store.OpenState(ctx, dir); err != nil {
+			t.Fatal(err)
+		}
+		got := Read(t, db, func(snap *store.Snapshot) string { return snap.State(key) })
+		if err := db.Close(); got != "kept" || err != nil {
+			t.Errorf("%s: got %q, %v", name, got, err)
+		}
+	}
+}
+
 func TestPostingsAreFoundInFullAndInScatteredSegments(t *testing.T) {
 	Each(t, func(t *testing.T, db *store.DB) {
 		Write(t, db, func(tx *store.Tx) {

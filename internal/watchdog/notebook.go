@@ -19,7 +19,7 @@ type notebook struct {
 }
 
 func openNotebook(ctx context.Context, dir string, log *slog.Logger) (*notebook, error) {
-	db, err := store.Open(ctx, dir, nil, nil)
+	db, err := store.OpenState(ctx, dir)
 	if store.Full(err) {
 		log.Warn("the Watchdog runs without its file, and may repeat an alert after its next start", "error", err)
 		err = nil

@@ -166,11 +166,12 @@ func (n *Node) watch() {
 	steady := time.Now()
 	last := time.Now()
 	lapsed := false
-	for ok := true; ok; ok = retry.Sleep(n.alive, beat) == nil {
+	var quietest store.Peer
+	for ok := true; ok; ok = retry.Sleep(n.alive, untilNextLook(quietest.Silence)) == nil {
 		err := n.Publish()
-		var silent []string
+		quietest = store.Peer{}
 		if err == nil {
-			silent, err = n.refresh()
+			quietest, err = n.refresh()
 		}
 		if errors.Is(err, store.ErrExpelled) {
 			n.expel()
@@ -186,14 +187,23 @@ func (n *Node) watch() {
 			lapsed = false
 			n.loops.Go(func() { _ = n.insist(func() error { return n.repeat(n.alive, time.Minute) }) })
 		}
-		if len(silent) > 0 && time.Since(steady) > store.Lease/2 {
+		if quietest.Silence > store.Lease && time.Since(steady) > store.Lease/2 {
+			silent := quietest.ID
 			n.loops.Go(func() {
-				if n.DB.Expel(n.alive, silent[0]) == nil {
-					n.Log.Warn("took over the work of a silent node", "node", silent[0])
+				if n.DB.Expel(n.alive, silent) == nil {
+					n.Log.Warn("took over the work of a silent node", "node", silent)
 				}
 			})
 		}
 	}
+}
+
+// untilNextLook is a beat, or less if the lease of a node that has been silent for so long ends sooner.
+func untilNextLook(silence time.Duration) time.Duration {
+	if silence > store.Lease {
+		return beat
+	}
+	return min(beat, store.Lease-silence+time.Millisecond)
 }
 
 func (n *Node) listen() {

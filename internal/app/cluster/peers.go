@@ -57,14 +57,15 @@ func (n *Node) Publish() error {
 	return n.DB.Beat(ctx, n.Address(), status)
 }
 
-func (n *Node) refresh() (silent []string, err error) {
+// refresh reads the other nodes anew, and gives the one that has been silent longest.
+func (n *Node) refresh() (quietest store.Peer, err error) {
 	n.view.reading.Lock()
 	defer n.view.reading.Unlock()
 	ctx, cancel := context.WithTimeout(n.alive, store.Lease/2)
 	defer cancel()
-	rows, silent, err := n.DB.Peers(ctx)
+	rows, err := n.DB.Peers(ctx)
 	if err != nil {
-		return nil, err
+		return quietest, err
 	}
 	old := slices.Clone(n.peers())
 	now := make([]peer, len(rows))
@@ -77,6 +78,9 @@ func (n *Node) refresh() (silent []string, err error) {
 		}
 		now[i].Peer = row
 		_ = json.Unmarshal(row.Status, &now[i].status) // a later version's may say more
+		if row.Silence > quietest.Silence {
+			quietest = row
+		}
 	}
 	for _, p := range old {
 		p.leave()
@@ -84,7 +88,7 @@ func (n *Node) refresh() (silent []string, err error) {
 	n.view.mu.Lock()
 	defer n.view.mu.Unlock()
 	n.view.peers = now
-	return silent, nil
+	return quietest, nil
 }
 
 func (n *Node) peers() []peer {

@@ -45,6 +45,8 @@ type Host struct {
 	close  func() error
 	broker *broker.Broker
 
+	supervisorAtOpen os.FileInfo // nil if there was none
+
 	// Found out at first use, so that opening costs nothing.
 	sandbox      func() sandbox.State
 	programs     func() surroundings // the part that says which programs there are
@@ -84,6 +86,7 @@ func Open(opts Options) (*Host, error) {
 	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
 	h := &Host{opts: opts, closed: make(chan struct{}), watches: map[string]*watch{},
 		measuring: map[string]bool{}, measured: map[string]time.Time{}, etc: systemFolder{path: "/etc"}}
+	h.supervisorAtOpen, _ = os.Stat(opts.Supervisor)
 	h.programs = sync.OnceValue(h.findPrograms)
 	h.surroundings = sync.OnceValue(h.survey)
 	h.policyRules = sync.OnceValue(h.resolvePolicy)
@@ -131,17 +134,19 @@ func (h *Host) StartBound(c machine.Command, bindings []machine.Binding) error {
 	if err != nil {
 		return err
 	}
-	if err := r.Start(h.Supervisor(), func() (supervisor.Spec, error) { return h.prepare(c, bindings) }); err != nil {
+	if err := r.Start(h.Supervisor(), nil, func() (supervisor.Spec, error) { return h.prepare(c, bindings) }); err != nil {
 		return fmt.Errorf("starting the job %s: %w", c.Key, err)
 	}
 	return nil
 }
 
 // Supervisor is the program that supervises jobs. It runs outside the sandbox, so it is never a file
-// that they can change.
+// that they can change. Nor is it one that an upgrade has put there since, which may read a spec differently.
 func (h *Host) Supervisor() string {
 	path := h.opts.Supervisor
-	if _, err := os.Stat(path); err != nil || h.policyRules().For(sandbox.Real(path)).Access == sandbox.Write {
+	now, err := os.Stat(path)
+	unchanged := err == nil && os.SameFile(now, h.supervisorAtOpen) && now.ModTime().Equal(h.supervisorAtOpen.ModTime())
+	if !unchanged || h.policyRules().For(sandbox.Real(path)).Access == sandbox.Write {
 		return sandbox.Self()
 	}
 	return path
@@ -167,11 +172,6 @@ func (h *Host) Wait(ctx context.Context, key string) (machine.Exit, error) {
 // conclude reports a job's end, with what the sandbox may have had to do with it.
 func (h *Host) conclude(r supervisor.Record) machine.Exit {
 	exit := h.report(r)
-	go func() { // nobody need wait for this
-		if spec, err := r.Spec(); err == nil && spec.Cache.Shared != "" {
-			h.boundSoon(spec.Command.Warm)
-		}
-	}()
 	if exit.Code <= 0 || exit.Reason != "" {
 		return exit
 	}

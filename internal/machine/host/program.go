@@ -89,9 +89,9 @@ func (p *Program) start(env []string) (*os.File, error) {
 	if p.host.Sandbox().Kind == sandbox.None {
 		env = slices.Concat([]string{"HOME=" + absolute("~"), "NO_PROXY=*", "no_proxy=*"}, env)
 	}
-	err = p.record.Start(p.host.Supervisor(), func() (supervisor.Spec, error) {
+	err = p.record.Start(p.host.Supervisor(), theirs, func() (supervisor.Spec, error) {
 		spec, err := p.prepare(env)
-		spec.Attached, spec.Lifeline = true, theirs
+		spec.Attached = true
 		return spec, err
 	})
 	if err != nil {

@@ -15,7 +15,6 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
-	"time"
 
 	"superagent/internal/machine"
 )
@@ -239,42 +238,4 @@ func syncFolder(folder string) error {
 		}
 	}
 	return nil
-}
-
-// Start hands the job to a new supervisor, unless the key is taken. It calls prepare only when the
-// job is its to start; an error from there is a refusal, and becomes the job's exit.
-func (r Record) Start(supervisor string, prepare func() (Spec, error)) error {
-	if err := os.MkdirAll(string(r), 0o700); err != nil {
-		return err
-	}
-	var lock *os.File
-	for began := time.Now(); lock == nil; {
-		if r.Taken() {
-			return nil
-		}
-		var err error
-		lock, err = r.lock(syscall.LOCK_EX | syscall.LOCK_NB)
-		if errors.Is(err, syscall.EWOULDBLOCK) && time.Since(began) < time.Minute {
-			time.Sleep(time.Millisecond) // another Start is about to claim it, or a reader to let go
-		} else if err != nil {
-			return err
-		}
-	}
-	defer lock.Close()
-	if r.Taken() {
-		return nil
-	}
-	spec, refusal := prepare()
-	if err := r.put(specFile, spec); err != nil {
-		return err
-	}
-	if refusal != nil {
-		return r.put(exitFile, machine.Exit{Code: -1, Reason: "refused: " + refusal.Error()})
-	}
-	if spec.Command.Piped {
-		if err := os.WriteFile(r.path(inputFile), nil, 0o600); err != nil {
-			return err
-		}
-	}
-	return r.spawn(supervisor, lock, spec.Lifeline)
 }

@@ -27,10 +27,9 @@ type Spec struct {
 	Bindings   []machine.Binding
 
 	// Attached is set for a job that serves the process that started it, and is of no use without it.
-	// Its input is erased once it has been passed on. Lifeline brings the variables that must not be on
+	// Its input is erased once it has been passed on. Its lifeline brings the variables that must not be on
 	// disk, as a JSON list, and then its end ends the job.
 	Attached bool
-	Lifeline *os.File `json:"-"`
 }
 
 // supervisorName is the first argument of a supervisor, and what ps shows.
@@ -53,34 +52,19 @@ func init() {
 	os.Exit(0)
 }
 
-func (r Record) spawn(program string, lock, lifeline *os.File) error {
-	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
-	if err != nil {
-		return err
-	}
-	defer null.Close()
-	p, err := os.StartProcess(program, []string{supervisorName, string(r)}, &os.ProcAttr{
-		Dir:   "/",
-		Env:   []string{"GOMAXPROCS=2"},
-		Files: []*os.File{null, null, null, lock, lifeline},
-		Sys:   &syscall.SysProcAttr{Setsid: true},
-	})
-	if err != nil {
-		return fmt.Errorf("starting its supervisor: %w", err)
-	}
-	go p.Wait() //nolint:errcheck // It only reaps; the record says how the job ended.
-	return nil
-}
-
 func (r Record) supervise() error {
-	bell, err := r.listen()
-	if err != nil {
-		return r.put(exitFile, neverRan(err))
+	_, _ = os.Stdin.Read(make([]byte, 1)) // nothing is written to it: see Start
+	if !r.has(specFile) {
+		return nil
 	}
+	bell, err := r.listen()
 	if r.Taken() {
 		return nil
 	}
-	spec, err := r.Spec()
+	var spec Spec
+	if err == nil {
+		spec, err = r.Spec()
+	}
 	if err == nil {
 		err = r.claim()
 	}
