@@ -75,8 +75,14 @@ func (tx *Tx) OutputDeleted(id core.JobID) {
 	tx.exec(`DELETE FROM doomed_outputs WHERE job = ?`, id)
 }
 
+// CountFamilyJobs is the number of FamilyJobs.
+func (snap *Snapshot) CountFamilyJobs(root core.TaskID) int {
+	return value[int](snap, `SELECT count(*) FROM jobs `+ofFamily, root, root)
+}
+
+const ofFamily = `WHERE ended = 0 AND session IN (SELECT session FROM tasks WHERE id = ? OR root = ?)`
+
 // FamilyJobs lists the jobs of a task and its sub-workers that have not ended.
 func (snap *Snapshot) FamilyJobs(root core.TaskID) []core.Job {
-	return jobs.all(snap, `WHERE ended = 0 AND session IN (SELECT session FROM tasks WHERE id = ? OR root = ?) ORDER BY id`,
-		root, root)
+	return jobs.all(snap, ofFamily+` ORDER BY id`, root, root)
 }

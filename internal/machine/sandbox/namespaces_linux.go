@@ -249,17 +249,27 @@ func enterEmptyRoot() error {
 }
 
 func (g graft) attach() error {
-	if _, err := os.Lstat(g.Path); err != nil {
+	if err := g.mount(); !errors.Is(err, unix.ENOENT) {
+		return err
+	}
+	// Another job of the task may be making the same mount point under /tmp; the mount tells.
+	if errors.Is(g.makeMountPoint(), unix.ENOENT) {
 		if err := os.MkdirAll(filepath.Dir(g.Path), 0o755); err != nil {
 			return err
 		}
-		// Another job of the task may be making the same one under /tmp; the mount tells.
-		if g.dir {
-			_ = os.Mkdir(g.Path, 0o755)
-		} else {
-			_ = unix.Mknod(g.Path, unix.S_IFREG|0o644, 0)
-		}
+		_ = g.makeMountPoint()
 	}
+	return g.mount()
+}
+
+func (g graft) makeMountPoint() error {
+	if g.dir {
+		return unix.Mkdir(g.Path, 0o755)
+	}
+	return unix.Mknod(g.Path, unix.S_IFREG|0o644, 0)
+}
+
+func (g graft) mount() error {
 	if g.Access == Hidden && g.dir {
 		return unix.Mount("tmpfs", g.Path, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=755")
 	}

@@ -18,6 +18,9 @@ import (
 
 // run starts the command and stays until it has ended and its output is saved.
 func (r Record) run(spec Spec, doors *doorman, bell <-chan struct{}) machine.Exit {
+	// With its claim on disk, not even a power cut lets the command run again. The sandbox is started meanwhile.
+	claimed := make(chan error, 1)
+	go func() { claimed <- syncFolder(string(r)) }()
 	j := &running{Record: r, spec: spec, moreInput: make(chan struct{}, 1), trouble: make(chan string, 6)}
 	if spec.Attached {
 		private, err := j.attach()
@@ -37,7 +40,7 @@ func (r Record) run(spec Spec, doors *doorman, bell <-chan struct{}) machine.Exi
 		j.disk = newDiskMeter(j.metered(), spec.Limits.Disk)
 		plan.MaxAllocation = j.disk.mostAtOnce()
 		kills = sandbox.OutOfMemoryKills()
-		return syncFolder(string(r)) // with its claim on disk, not even a power cut lets the command run again
+		return <-claimed
 	}
 	defer j.releaseCache()
 	began := time.Now()

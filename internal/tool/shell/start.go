@@ -160,7 +160,7 @@ func downloaded(outside bool) core.Origins {
 func (sh shell) downloading(ctx context.Context, r job.Run) core.Origins {
 	others := true
 	_ = sh.Fleet.DB.Read(ctx, func(snap *store.Snapshot) error { // without an answer, the machine is asked
-		others = len(snap.FamilyJobs(r.Of.Family())) > 1
+		others = snap.CountFamilyJobs(r.Of.Family()) > 1
 		return nil
 	})
 	return downloaded(others && Downloading(ctx, sh.Fleet.Machine(r.Machine), r.For()))
