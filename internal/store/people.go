@@ -89,7 +89,9 @@ func (tx *Tx) RemoveIdentity(channel, account string) {
 
 // Identity finds whose an account is.
 func (snap *Snapshot) Identity(channel, account string) (core.Identity, bool) {
-	return identities.first(snap, `WHERE channel = ? AND account = ?`, channel, account)
+	return rememberedRow(snap, identities.name, [2]string{channel, account}, func() (core.Identity, bool) {
+		return identities.first(snap, `WHERE channel = ? AND account = ?`, channel, account)
+	})
 }
 
 // Identities lists every member's accounts.
