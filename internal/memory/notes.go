@@ -2,7 +2,6 @@ package memory
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"superagent/internal/core"
@@ -50,11 +49,17 @@ func (v *View) Standing() string {
 func (v *View) notes(t core.Trigger, left *int) (lines []string) {
 	q := Query{Text: paragraphs(t.Subject, t.Words()), Kinds: string(core.NoteLetter), Limit: 2 * inlinedNotes}
 	hits := index.Search(v.Snap, v.Viewer, q, v.Snap.Now.In(v.Zone))
-	hits = slices.DeleteFunc(slices.Clone(hits), func(h index.Hit) bool { return h.Score < relevant*hits[0].Score })
-	var notes []Object
+	var found []core.Ref
 	for _, hit := range hits {
+		if hit.Score >= relevant*hits[0].Score {
+			found = append(found, hit.Ref)
+		}
+	}
+	v.Snap.PreloadNotes(found)
+	var notes []Object
+	for _, ref := range found {
 		// The index may not yet know that a note has been replaced.
-		if o, ok := v.Load(hit.Ref); ok && o.Value.(core.Note).ReplacedBy == 0 {
+		if o, ok := v.Load(ref); ok && o.Value.(core.Note).ReplacedBy == 0 {
 			notes = append(notes, o)
 		}
 	}

@@ -27,6 +27,16 @@ func (snap *Snapshot) Note(id core.NoteID) (core.Note, bool) {
 	return n, ok
 }
 
+// PreloadNotes reads some notes in one query, so that Note need not ask for each.
+func (snap *Snapshot) PreloadNotes(refs []core.Ref) {
+	if len(refs) < 2 {
+		return
+	}
+	for _, n := range notes.all(snap, `WHERE id IN (SELECT CAST(substr(value, 2) AS BIGINT) FROM json_each(?))`, asJSON{refs}) {
+		rememberedRow(snap, notes.name, n.ID, func() (core.Note, bool) { return n, true })
+	}
+}
+
 // Notes lists the notes below a cursor that have not been forgotten, newest first.
 func (snap *Snapshot) Notes(cursor core.NoteID, limit int) []core.Note {
 	return notes.all(snap, `WHERE id < ? AND text <> '' ORDER BY id DESC LIMIT ?`, before(cursor), limit)
