@@ -3,6 +3,8 @@ package panel_test
 import (
 	"context"
 	"fmt"
+	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -203,6 +205,50 @@ func TestTwoTapsOnASlowLinkLiftABudgetOnce(t *testing.T) {
 	if lifts != 1 {
 		t.Errorf("it was lifted %d times", lifts)
 	}
+}
+
+func TestAMessageThatFailedGoesOutOnceWhenTwoPeopleSendItAgain(t *testing.T) {
+	t.Parallel()
+	a := rig.Start(t, rig.Options{Config: strings.Replace(rig.Team, `reply_url: "$SINK", `, "", 1),
+		Script: rig.Script{Router: func(i rig.Item) rig.Calls { return rig.Reply(i, "It is on Friday.") }}})
+	a.Ask("tom", "when is it?")
+	tom := signIn(t, a, "Tom").phone()
+	tom.sees("Not sent")
+	priya, csrf := member(a, "Priya")
+	resend := rig.Find(`action="/do/(resend/O\d+)"`, priya.page("/"))
+	late := url.Values{"seen": {priya.seen("/", resend)}}
+	a.Configure(rig.Team)
+	a.Run("reload")
+	tom.press("Send again")
+	a.Await("It is on Friday.")
+	if _, page := priya.ask(http.MethodPost, "/do/"+resend, late, "X-CSRF-Token", csrf); !strings.Contains(page, "Too late") {
+		t.Errorf("the second was answered with %s", page)
+	}
+	a.Settle()
+	if sent := a.Sent("It is on Friday."); len(sent) != 1 {
+		t.Errorf("it was sent as %+v", sent)
+	}
+}
+
+func TestTrustingATaskGrantsWhatItWaitsFor(t *testing.T) {
+	t.Parallel()
+	a := rig.Start(t, rig.Options{Config: "agents: [{name: legal, url: 'http://127.0.0.1:1'}]\n" + helpDesk,
+		Script: rig.Script{Router: rig.Dispatch, Worker: func(i rig.Item) rig.Calls {
+			if i.Kind == "TASK" {
+				return append(rig.Call("read", rig.Args{"id": "T1"}), rig.Call("ask_agent", rig.Args{"agent": "legal", "text": "May we?"})...)
+			}
+			return nil
+		}}})
+	a.Write(api.Posted{Channel: "help", Author: "dana"}, "I want a refund")
+	a.Ask("tom", "look into it")
+	waiting := a.Approval()
+	b := signIn(t, a, "Tom").phone()
+	b.visit("/o/W1")
+	b.run("window.confirm = () => true")
+	b.press("Trust what it has read")
+	testenv.Until(t, "the request to be granted", func() bool {
+		return rig.Get[core.Approval](a, "/v1/objects/"+waiting.ID.String()).State == core.Granted
+	})
 }
 
 func TestWhatIsForgottenStaysGone(t *testing.T) {

@@ -67,3 +67,22 @@ func TestWhatWasShownWholeStaysSo(t *testing.T) {
 		})
 	})
 }
+
+func TestNotesThatArePreloadedAreAsTheDatabaseHasThem(t *testing.T) {
+	Each(t, func(t *testing.T, db *store.DB) {
+		Write(t, db, func(tx *store.Tx) {
+			for _, text := range []string{"a", "b", "c"} {
+				tx.AddNote(note(text))
+			}
+			tx.PreloadNotes([]core.Ref{"N3", "N1", "N9"})
+			got := ""
+			for _, id := range []core.NoteID{1, 2, 3, 9} {
+				n, _ := tx.Note(id)
+				got += n.Text
+			}
+			if got != "abc" {
+				t.Errorf("got %q", got)
+			}
+		})
+	})
+}

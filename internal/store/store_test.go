@@ -3,6 +3,7 @@ package store_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -189,6 +190,51 @@ func TestPostingsAreFoundInFullAndInScatteredSegments(t *testing.T) {
 			for _, documents := range []int64{3, 1 << 24} {
 				if found := tx.Postings(store.Shelf{Letter: "T", LastSegment: 900, Documents: documents}, "oak", "oak"); len(found) != 3 {
 					t.Errorf("among %d documents it found %v", documents, found)
+				}
+			}
+		})
+	})
+}
+
+func TestAnAttemptBeginsOnlyForTheMessageThatWasRead(t *testing.T) {
+	Each(t, func(t *testing.T, db *store.DB) {
+		for name, change := range map[string]func(*core.Outgoing){
+			"unchanged": func(*core.Outgoing) {},
+			"edited":    func(o *core.Outgoing) { o.Text = "other words" },
+			"given up":  func(o *core.Outgoing) { o.State = core.SendFailed },
+		} {
+			Write(t, db, func(tx *store.Tx) {
+				read := core.Outgoing{Label: Team, Key: name, State: core.Unsent, Text: "words"}
+				tx.AddOutgoing(&read)
+				now := read
+				change(&now)
+				tx.SaveOutgoing(now)
+				began := tx.BeginAttempt(read)
+				now, _ = tx.Outgoing(read.ID)
+				if want := name == "unchanged"; began != want || now.InDoubt != want || (now.Attempts == 1) != want {
+					t.Errorf("%s: it began: %t, and is %+v", name, began, now)
+				}
+			})
+		}
+	})
+}
+
+func TestTriggersElsewhereAreAmongTheLastFew(t *testing.T) {
+	Each(t, func(t *testing.T, db *store.DB) {
+		Write(t, db, func(tx *store.Tx) {
+			var last core.Trigger
+			for i, where := range []string{"chat/b", "chat/b", "mail/a", "chat/a", "chat/b", "chat/a"} {
+				channel, place, _ := strings.Cut(where, "/")
+				last = core.Trigger{Label: Team, Channel: channel, Place: place, Key: fmt.Sprint(i), Time: tx.Now.Add(time.Duration(i) * time.Minute)}
+				tx.AddTrigger(&last)
+			}
+			for since, want := range map[time.Duration]string{time.Hour: "T5 T3 T2 ", 2 * time.Minute: "T5 "} {
+				got := ""
+				for _, found := range tx.TriggersElsewhere(last, last.Time.Add(-since), 5) {
+					got += found.ID.String() + " "
+				}
+				if got != want {
+					t.Errorf("within %v: got %q, want %q", since, got, want)
 				}
 			}
 		})

@@ -2,9 +2,11 @@ package host_test
 
 import (
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -182,6 +184,44 @@ func TestAKeyStoppedEarlyNeverStarts(t *testing.T) {
 	}
 	if exit, out := r.finish(r.start(machine.Command{Key: "j1", Script: "echo ran"})); exit.Code != -1 || out != "" {
 		t.Fatalf("%+v %q", exit, out)
+	}
+}
+
+func TestAStartThatIsCutShortRunsNothingAndLeavesTheKeyFree(t *testing.T) {
+	r := open(t, host.Options{})
+	record := supervisor.Record(filepath.Join(r.opts.Dir, "jobs", "j1"))
+	cut := make(chan struct{})
+	go func() {
+		defer close(cut)
+		// Its files are closed, as they would be by the death of the process.
+		_ = record.Start(r.Supervisor(), nil, func() (supervisor.Spec, error) { runtime.Goexit(); return supervisor.Spec{}, nil })
+	}()
+	<-cut
+	if err := record.Await(); err != nil || record.Taken() {
+		t.Fatalf("the supervisor that got no spec took the key: %+v, %v", record.Exit(), err)
+	}
+	if exit, out := r.finish(r.start(machine.Command{Key: "j1", Script: "echo ran"})); exit.Code != 0 || out != "ran\n" {
+		t.Fatalf("%+v %q", exit, out)
+	}
+}
+
+func TestASupervisorThatIsReplacedIsNoLongerUsed(t *testing.T) {
+	for name, replace := range map[string]func(path string) error{
+		"by another file": func(path string) error {
+			return errors.Join(os.WriteFile(path+".new", nil, 0o700), os.Rename(path+".new", path))
+		},
+		"in place":   func(path string) error { return os.Chtimes(path, time.Time{}, time.Now().Add(time.Hour)) },
+		"by nothing": os.Remove,
+	} {
+		path := filepath.Join(t.TempDir(), "agentd")
+		if err := os.WriteFile(path, nil, 0o700); err != nil {
+			t.Fatal(err)
+		}
+		r := open(t, host.Options{Supervisor: path})
+		before := r.Supervisor()
+		if err := replace(path); err != nil || before != path || r.Supervisor() == path {
+			t.Errorf("replaced %s: it was %s and is %s; %v", name, before, r.Supervisor(), err)
+		}
 	}
 }
 

@@ -73,7 +73,21 @@ func newScratch(data datadir.Data) (string, error) {
 	return os.MkdirTemp(data.Path(snapshots), "")
 }
 
-// add packs a file, or the plain files in a folder, if it exists.
+// isSkill reports whether a link in the skills' folder leads to what Workers get as a skill: its folder, or its
+// instructions. They are given nothing else through a link.
+func isSkill(name, path string) bool {
+	const instructions = "SKILL.md"
+	switch parts := strings.Split(name, "/"); {
+	case len(parts) == 2:
+		path = filepath.Join(path, instructions)
+	case len(parts) != 3 || parts[2] != instructions:
+		return false
+	}
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+// add packs a file, or the plain files and linked skills in a folder, if it exists.
 func add(archive *tar.Writer, name, source string) error {
 	real, err := filepath.EvalSymlinks(source)
 	if source == "" || errors.Is(err, fs.ErrNotExist) {
@@ -82,8 +96,15 @@ func add(archive *tar.Writer, name, source string) error {
 		return err
 	}
 	return filepath.WalkDir(real, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() {
+		if err != nil {
 			return err
+		}
+		name := name + strings.TrimPrefix(path, real)
+		if entry.Type() == fs.ModeSymlink && isSkill(name, path) {
+			return add(archive, name, path)
+		}
+		if !entry.Type().IsRegular() {
+			return nil
 		}
 		file, err := os.Open(path)
 		if err != nil {
@@ -93,7 +114,7 @@ func add(archive *tar.Writer, name, source string) error {
 		info, err := file.Stat()
 		if err == nil {
 			err = archive.WriteHeader(&tar.Header{
-				Name:    name + strings.TrimPrefix(path, real),
+				Name:    name,
 				Size:    info.Size(),
 				Mode:    int64(info.Mode().Perm()),
 				ModTime: info.ModTime(),
