@@ -54,7 +54,9 @@ func (c *cli) chat() *cobra.Command {
 				return err
 			}
 			for before := talk.last; talk.last == before && err == nil; {
-				err = talk.listen(c.ctx)
+				var news api.Messages
+				news, err = awaitAnswer[api.Messages](c, talk.newsPath())
+				talk.print(news.Messages)
 			}
 			return err
 		})
@@ -80,8 +82,10 @@ func (t *talk) send(words string) error {
 	return err
 }
 
+func (t *talk) newsPath() string { return "/v1/chat?wait=50&after=" + t.last.String() }
+
 func (t *talk) listen(ctx context.Context) error {
-	out, err := client.Get[api.Messages](ctx, t.client(), "/v1/chat?wait=50&after="+t.last.String())
+	out, err := client.Get[api.Messages](ctx, t.client(), t.newsPath())
 	t.print(out.Messages)
 	return err
 }

@@ -70,7 +70,7 @@ func (c *cli) askWatchdog(question string) (string, error) {
 		return w.Answer(c.ctx, c.client(), question)
 	}
 	for id := q.ID; err == nil && q.Answer == ""; {
-		if q, err = client.Get[store.Question](c.ctx, c.client(), "/v1/watchdog/question?wait=5"); q.ID != id {
+		if q, err = awaitAnswer[store.Question](c, "/v1/watchdog/question?wait=5"); q.ID != id {
 			return "", cmp.Or(err, errors.New("you have asked something else since"))
 		}
 	}

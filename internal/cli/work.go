@@ -49,7 +49,11 @@ func (c *cli) tasks() *cobra.Command {
 				if t.Awaits != "" {
 					state += " for " + t.Awaits.Phrase()
 				}
-				return []any{t.ID, state, when(t.Created), t.Person, t.Tokens, fmt.Sprintf("%.2f", t.Cost), t.Title}
+				cost := fmt.Sprintf("%.2f", t.Cost)
+				if t.Cost == 0 && t.Tokens > 0 {
+					cost = "-" // its model has no price, which is not to say that it is free
+				}
+				return []any{t.ID, state, when(t.Created), t.Person, t.Tokens, cost, t.Title}
 			})
 		})
 	})

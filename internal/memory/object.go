@@ -6,6 +6,7 @@ package memory
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"strings"
 	"time"
 
@@ -215,7 +216,16 @@ func Stamp(t time.Time, zone *time.Location) string {
 func As[T any](o Object, err error) (T, error) {
 	value, ok := o.Value.(T)
 	if err == nil && !ok {
-		err = core.Invalidf("%s is not the right kind of object here", o.Ref)
+		err = core.Invalidf("%s is not the right kind of object here: this takes the ID of %s", o.Ref, nounOf[T]())
 	}
 	return value, err
+}
+
+// nounOf names a kind of row, with its article.
+func nounOf[T any]() string {
+	noun := strings.ToLower(reflect.TypeFor[T]().Name())
+	if strings.ContainsAny(noun[:1], "aeiou") {
+		return "an " + noun
+	}
+	return "a " + noun
 }

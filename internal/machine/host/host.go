@@ -141,7 +141,7 @@ func (h *Host) StartBound(c machine.Command, bindings []machine.Binding) error {
 }
 
 // Supervisor is the program that supervises jobs. It runs outside the sandbox, so it is never a file
-// that they can change. Nor is it one that an upgrade has put there since, which may read a spec differently.
+// that they can change. On Linux, nor is it one that an upgrade has put there since, which may read a spec differently.
 func (h *Host) Supervisor() string {
 	path := h.opts.Supervisor
 	now, err := os.Stat(path)

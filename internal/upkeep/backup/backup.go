@@ -53,7 +53,7 @@ func Write(ctx context.Context, w io.Writer, db *store.DB, data datadir.Data, co
 	packed, _ := gzip.NewWriterLevel(w, gzip.BestSpeed) // the level is valid
 	archive := tar.NewWriter(packed)
 	for i, source := range []string{config, data.Path(Sealed), data.Path("skills"), snapshot} {
-		if err := add(archive, kept[i], source); err != nil {
+		if err := add(archive, kept[i], source, false); err != nil {
 			return fmt.Errorf("packing %s: %w", kept[i], err)
 		}
 	}
@@ -87,8 +87,8 @@ func isSkill(name, path string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-// add packs a file, or the plain files and linked skills in a folder, if it exists.
-func add(archive *tar.Writer, name, source string) error {
+// add packs a file, or the plain files and linked skills in a folder, if it exists. linked says that source is such a skill.
+func add(archive *tar.Writer, name, source string, linked bool) error {
 	real, err := filepath.EvalSymlinks(source)
 	if source == "" || errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -100,8 +100,12 @@ func add(archive *tar.Writer, name, source string) error {
 			return err
 		}
 		name := name + strings.TrimPrefix(path, real)
+		// A link often leads to a whole clone, whose history is no part of the skill and whose settings may hold a token.
+		if linked && entry.IsDir() && entry.Name() == ".git" {
+			return fs.SkipDir
+		}
 		if entry.Type() == fs.ModeSymlink && isSkill(name, path) {
-			return add(archive, name, path)
+			return add(archive, name, path, true)
 		}
 		if !entry.Type().IsRegular() {
 			return nil

@@ -17,7 +17,7 @@ func TestABackupHoldsTheSkillsThatAreLinkedAndNothingElseThatIs(t *testing.T) {
 	data, elsewhere := datadir.Data(t.TempDir()), t.TempDir()
 	err := errors.Join(os.MkdirAll(data.Path("skills/notes"), 0o700), os.CopyFS(elsewhere, fstest.MapFS{
 		"deploy/SKILL.md": {Data: []byte("deploy")}, "deploy/bin/run": {Data: []byte("run")},
-		"notes.md": {Data: []byte("notes")}, "private/key": {Data: []byte("key")},
+		"deploy/.git/config": {Data: []byte("token")}, "notes.md": {Data: []byte("notes")}, "private/key": {Data: []byte("key")},
 	}))
 	for link, target := range map[string]string{
 		data.Path("skills/deploy"):              "deploy",
