@@ -62,23 +62,34 @@ func BenchmarkTriggerToRouter(b *testing.B) {
 	}))
 }
 
-// BenchmarkTelegram measures from a message being there to poll until its answer has been sent.
+// BenchmarkTelegram measures from a message being there to poll until its answer has been sent. Telegram takes one
+// message a second in a chat, so several servers take turns, which gives more rounds for a conversation of one length.
 func BenchmarkTelegram(b *testing.B) {
 	ByTurns(b, Builds(func(programs string) Round {
-		tg := telegramtest.New(b)
-		Start(b, Options{Programs: programs, Script: Script{Router: func(i Item) Calls { return Reply(i, "Answer to "+i.ID) }},
-			Env:    []string{"TELEGRAM_TOKEN=" + channeltest.Token},
-			Config: Team + "  - {name: tg, kind: telegram, trust: everyone, api_url: " + tg.URL + "}\n"})
-		return func(n int) time.Duration {
-			defer time.Sleep(time.Second) // Telegram takes one message a second in a chat
-			began := time.Now()
-			tg.Say(channeltest.Post{Text: fmt.Sprint("Hello ", n)})
-			for len(tg.Sent()) == n && time.Since(began) < time.Minute {
-				time.Sleep(100 * time.Microsecond)
-			}
-			return time.Since(began)
+		var chats [6]Round
+		for i := range chats {
+			chats[i] = chatOnTelegram(b, programs)
 		}
+		return func(n int) time.Duration { return chats[n%len(chats)](n / len(chats)) }
 	}))
+}
+
+func chatOnTelegram(b *testing.B, programs string) Round {
+	tg := telegramtest.New(b)
+	Start(b, Options{Programs: programs, Script: Script{Router: func(i Item) Calls { return Reply(i, "Answer to "+i.ID) }},
+		Env:    []string{"TELEGRAM_TOKEN=" + channeltest.Token},
+		Config: Team + "  - {name: tg, kind: telegram, trust: everyone, api_url: " + tg.URL + "}\n"})
+	var began time.Time
+	return func(n int) time.Duration {
+		const settle = 80 * time.Millisecond // for what the last server does after its answer
+		time.Sleep(max(settle, time.Until(began.Add(time.Second+settle))))
+		began = time.Now()
+		tg.Say(channeltest.Post{Text: fmt.Sprint("Hello ", n)})
+		for len(tg.Sent()) == n && time.Since(began) < time.Minute {
+			time.Sleep(100 * time.Microsecond)
+		}
+		return time.Since(began)
+	}
 }
 
 // flood posts messages from 256 senders, each waiting for its acknowledgement.
