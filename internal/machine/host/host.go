@@ -137,6 +137,12 @@ func (h *Host) StartBound(c machine.Command, bindings []machine.Binding) error {
 	if err := r.Start(h.Supervisor(), nil, func() (supervisor.Spec, error) { return h.prepare(c, bindings) }); err != nil {
 		return fmt.Errorf("starting the job %s: %w", c.Key, err)
 	}
+	if c.Warm != "" && machine.CheckName("cache", c.Warm) == nil {
+		go func() {
+			<-h.watch(c.Key, r).done
+			h.boundSoon(c.Warm)
+		}()
+	}
 	return nil
 }
 

@@ -28,23 +28,16 @@ func (h *Host) watch(key string, r supervisor.Record) *watch {
 	w := &watch{done: make(chan struct{})}
 	h.watches[key] = w
 	go func() {
-		h.endWatch(key, w, r.Await())
-		if spec, err := r.Spec(); err == nil && spec.Cache.Shared != "" {
-			h.boundSoon(spec.Command.Warm)
+		w.err = r.Await()
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		delete(h.watches, key)
+		if w.news != nil {
+			w.news.Close()
 		}
+		close(w.done)
 	}()
 	return w
-}
-
-func (h *Host) endWatch(key string, w *watch, err error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	delete(h.watches, key)
-	if w.news != nil {
-		w.news.Close()
-	}
-	w.err = err
-	close(w.done)
 }
 
 // listen returns a channel that is closed when the job's stdout next grows.
