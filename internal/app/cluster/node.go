@@ -166,13 +166,14 @@ func (n *Node) watch() {
 	steady := time.Now()
 	last := time.Now()
 	lapsed := false
-	var quietest store.Peer
-	for ok := true; ok; ok = retry.Sleep(n.alive, untilNextLook(quietest.Silence)) == nil {
+	var pause time.Duration
+	for ok := true; ok; ok = retry.Sleep(n.alive, pause) == nil {
 		err := n.Publish()
-		quietest = store.Peer{}
+		var quietest store.Peer
 		if err == nil {
 			quietest, err = n.refresh()
 		}
+		pause = untilNextLook(quietest.Silence)
 		if errors.Is(err, store.ErrExpelled) {
 			n.expel()
 		}
@@ -188,10 +189,9 @@ func (n *Node) watch() {
 			n.loops.Go(func() { _ = n.insist(func() error { return n.repeat(n.alive, time.Minute) }) })
 		}
 		if quietest.Silence > store.Lease && time.Since(steady) > store.Lease/2 {
-			silent := quietest.ID
 			n.loops.Go(func() {
-				if n.DB.Expel(n.alive, silent) == nil {
-					n.Log.Warn("took over the work of a silent node", "node", silent)
+				if n.DB.Expel(n.alive, quietest.ID) == nil {
+					n.Log.Warn("took over the work of a silent node", "node", quietest.ID)
 				}
 			})
 		}

@@ -89,11 +89,7 @@ func (p *Program) start(env []string) (*os.File, error) {
 	if p.host.Sandbox().Kind == sandbox.None {
 		env = slices.Concat([]string{"HOME=" + absolute("~"), "NO_PROXY=*", "no_proxy=*"}, env)
 	}
-	err = p.record.Start(p.host.Supervisor(), theirs, func() (supervisor.Spec, error) {
-		spec, err := p.prepare(env)
-		spec.Attached = true
-		return spec, err
-	})
+	err = p.record.Start(p.host.Supervisor(), theirs, func() (supervisor.Spec, error) { return p.prepare(env) })
 	if err != nil {
 		ours.Close()
 		return nil, err

@@ -12,8 +12,8 @@ import (
 )
 
 // Start hands the job to a new supervisor, unless the key is taken. It calls prepare only when the
-// job is its to start; an error from there is a refusal, and becomes the job's exit. lifeline is nil unless the job
-// is Attached.
+// job is its to start; an error from there is a refusal, and becomes the job's exit. A job that is given a
+// lifeline is Attached.
 //
 // A program takes longer to start than a spec to prepare, so the supervisor is started first. It waits for the end of
 // its input, and then runs whatever spec it finds. If this process dies meanwhile it finds none, and the key stays free.
@@ -35,6 +35,7 @@ func (r Record) Start(program string, lifeline *os.File, prepare func() (Spec, e
 	}
 	defer input.Close()
 	spec, refusal := prepare()
+	spec.Attached = lifeline != nil
 	switch {
 	case refusal != nil:
 		err = r.put(exitFile, machine.Exit{Code: -1, Reason: "refused: " + refusal.Error()})
